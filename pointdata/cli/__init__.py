@@ -1,0 +1,1 @@
+"""Arguments and printing. A command imports what it needs only when it runs."""

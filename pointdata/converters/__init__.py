@@ -1,0 +1,1 @@
+"""From a raw dataset to infos, reduced scans and an object database."""

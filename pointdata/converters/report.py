@@ -1,0 +1,23 @@
+"""What a conversion has to say when it ends."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pointdata.errors import DataError
+from pointdata.structures import Frame
+
+
+@dataclass
+class Report:
+    out_dir: Path
+    splits: dict[str, list[Frame]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def raise_faults(faults: Iterable[DataError]) -> None:
+    """One error that lists them all."""
+    lines = list(dict.fromkeys(line for fault in faults for line in str(fault).split("\n")))
+    if lines:
+        count = "1 fault" if len(lines) == 1 else f"{len(lines)} faults"
+        raise DataError("\n  ".join([f"{count} in the input. Nothing was written.", *lines]))

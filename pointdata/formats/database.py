@@ -1,0 +1,85 @@
+"""The index of the object database: class name -> one entry for each labelled object."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote
+
+import numpy as np
+
+from pointdata.errors import DataError
+from pointdata.formats.files import FilePath
+from pointdata.formats.pickles import parse_pickle
+from pointdata.structures import Frame
+from pointdata.structures.frame import sample_idx
+
+
+def object_file(frame: str, name: str, index: int) -> str:
+    """A class name is quoted, so that it can hold no path."""
+    return f"{sample_idx(frame)}_{quote(name, safe='')}_{index}.bin"
+
+
+def to_index(frames: Iterable[Frame], folder: str) -> dict[str, list[dict]]:
+    """`group_id` counts the objects in frame order, then label order."""
+    index: dict[str, list[dict]] = {}
+    count = 0
+    for frame in frames:
+        if not frame.objects:
+            continue
+        objects, fields = frame.objects, frame.objects.fields
+        for number, row in enumerate(objects.solid_rows):
+            name = objects.names[row]
+            entry = {
+                "name": name,
+                "path": f"{folder}/{object_file(frame.name, name, number)}",
+                "image_idx": sample_idx(frame.name),
+                "gt_idx": number,
+                "box3d_lidar": objects.boxes[row],
+                "num_points_in_gt": fields["num_lidar_pts"].item(row),
+                "difficulty": fields["difficulty"].item(row) if "difficulty" in fields else 0,
+                "group_id": count,
+            }
+            if "score" in fields:
+                entry["score"] = fields["score"].item(row)
+            index.setdefault(name, []).append(entry)
+            count += 1
+    return index
+
+
+@dataclass
+class DatabaseIndex:
+    """The entries as columns. `kinds` holds positions in `class_names`."""
+
+    class_names: list[str]
+    kinds: np.ndarray
+    paths: np.ndarray  # UTF-8, which takes a quarter of the room
+    boxes: np.ndarray
+    point_counts: np.ndarray
+    difficulties: np.ndarray
+    group_ids: np.ndarray
+
+
+def parse_index(data: np.ndarray, path: FilePath) -> DatabaseIndex:
+    index = parse_pickle(data, path)
+    try:
+        return _columns(index)
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise DataError.at(
+            path,
+            f"this is not the index of an object database ({type(error).__name__}: {error}). "
+            "Its name usually ends in _dbinfos_train.pkl.",
+        ) from None
+
+
+def _columns(index: dict[str, list[dict[str, Any]]]) -> DatabaseIndex:
+    entries = [entry for group in index.values() for entry in group]
+    boxes = [entry["box3d_lidar"] for entry in entries]
+    return DatabaseIndex(
+        class_names=list(map(str, index)),
+        kinds=np.repeat(np.arange(len(index)), [len(group) for group in index.values()]),
+        paths=np.array([entry["path"].encode() for entry in entries], bytes),
+        boxes=np.array(boxes, np.float32) if boxes else np.zeros((0, 7), np.float32),
+        point_counts=np.array([entry["num_points_in_gt"] for entry in entries], np.int64),
+        difficulties=np.array([entry.get("difficulty", 0) for entry in entries], np.int64),
+        group_ids=np.array([entry.get("group_id", 0) for entry in entries], np.int64),
+    )

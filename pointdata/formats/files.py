@@ -1,0 +1,31 @@
+"""Reading whole files, with errors that name them."""
+
+import os
+
+import numpy as np
+
+from pointdata.errors import DataError
+
+FilePath = str | os.PathLike[str]
+
+
+def unreadable(path: FilePath, error: OSError) -> DataError:
+    if isinstance(error, FileNotFoundError):
+        return DataError.at(path, "the file is missing")
+    return DataError.at(path, f"cannot be read ({error.strerror or error})")
+
+
+def read_bytes(path: FilePath) -> np.ndarray:
+    """A file as a uint8 array that the caller may change."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            data = np.empty(os.fstat(file.fileno()).st_size, np.uint8)
+            filled = 0
+            while filled < len(data):
+                count = file.readinto(data[filled:].data)
+                if not count:
+                    raise DataError.at(path, "the file was cut short while it was being read")
+                filled += count
+    except OSError as error:
+        raise unreadable(path, error) from None
+    return data

@@ -1,0 +1,159 @@
+"""KITTI infos in the schema of mmdet3d 1.1 to 1.4: `metainfo` and a `data_list`."""
+
+from collections.abc import Iterable, Sequence
+from operator import itemgetter
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+
+from pointdata.formats.camera_frame import boxes_to_lidar, camera_corners
+from pointdata.formats.kitti_labels import CLASSES
+from pointdata.ops.projection import project_corners
+from pointdata.structures import Calibration, Frame, Objects
+from pointdata.structures.calibration import MAIN_CAMERA
+from pointdata.structures.frame import DONT_CARE, sample_idx
+
+# An instance's key; the field of `Objects` that holds it, and that field's type.
+_INSTANCE_FIELDS: dict[str, tuple[str, type]] = {
+    "bbox": ("gt_bboxes", np.float64),
+    "bbox_3d": ("camera_boxes", np.float64),
+    "depth": ("depths", np.float64),
+    "center_2d": ("centers_2d", np.float64),
+    "num_lidar_pts": ("num_lidar_pts", np.int64),
+    "difficulty": ("difficulty", np.int64),
+    "truncated": ("truncated", np.float64),
+    "occluded": ("occluded", np.int64),
+    "alpha": ("alpha", np.float64),
+    "score": ("score", np.float64),
+}
+
+
+def categories_of(frames: Iterable[Frame]) -> dict[str, int]:
+    """KITTI's classes under mmdet3d's numbers, then any others in alphabetical order."""
+    found = {name for frame in frames if frame.objects for name in frame.objects.names}
+    names = (*CLASSES, *sorted(found - {*CLASSES, DONT_CARE}))
+    return {**{name: label for label, name in enumerate(names)}, DONT_CARE: -1}
+
+
+def to_infos(items: Sequence[dict], categories: dict[str, int]) -> dict:
+    metainfo = {"categories": categories, "dataset": "kitti", "info_version": "1.1"}
+    return {"metainfo": metainfo, "data_list": list(items)}
+
+
+def to_item(frame: Frame, categories: dict[str, int]) -> dict:
+    calibration = frame.calibration
+    assert calibration is not None
+    lidar_points = {
+        "num_pts_feats": frame.point_width,
+        "lidar_path": frame.scan_file,
+        "Tr_velo_to_cam": calibration.velo_to_cam.tolist(),
+    }
+    if calibration.imu_to_velo is not None:
+        lidar_points["Tr_imu_to_velo"] = calibration.imu_to_velo.tolist()
+    item: dict[str, Any] = {
+        "sample_idx": sample_idx(frame.name),
+        "images": _images(frame, calibration),
+        "lidar_points": lidar_points,
+        "instances": _instances(frame.objects, categories) if frame.objects else [],
+    }
+    if frame.camera_plane is not None:
+        item["plane"] = frame.camera_plane
+    if frame.objects is not None:
+        item["cam_instances"] = {MAIN_CAMERA: _camera_instances(frame, item["instances"])}
+    return item
+
+
+def _images(frame: Frame, calibration: Calibration) -> dict:
+    images: dict[str, Any] = {
+        camera: {"cam2img": matrix.tolist(), "lidar2img": (matrix @ calibration.lidar2cam).tolist()}
+        for camera, matrix in calibration.projections.items()
+    }
+    height, width = frame.image_shape or (None, None)
+    known = {"img_path": frame.image_file, "height": height, "width": width}
+    images[MAIN_CAMERA].update({key: value for key, value in known.items() if value is not None})
+    images[MAIN_CAMERA]["lidar2cam"] = calibration.lidar2cam.tolist()
+    images["R0_rect"] = calibration.rectification.tolist()
+    return images
+
+
+def _instances(objects: Objects, categories: dict[str, int]) -> list[dict]:
+    columns = {key: objects.fields[name].tolist() for key, (name, _) in _INSTANCE_FIELDS.items()}
+    columns["bbox_label"] = columns["bbox_label_3d"] = [categories[n] for n in objects.names]
+    indices = {row: index for index, row in enumerate(objects.solid_rows)}
+    columns["index"] = [indices.get(row, -1) for row in range(len(objects))]
+    columns["group_id"] = range(len(objects))
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _camera_instances(frame: Frame, instances: list[dict]) -> list[dict]:
+    """For monocular models: the objects that show in the image, with projected 2D boxes."""
+    if not frame.objects or frame.calibration is None or frame.image_shape is None:
+        return []
+    boxes = frame.objects.fields["camera_boxes"]
+    height, width = frame.image_shape
+    outlines = project_corners(camera_corners(boxes), frame.calibration.cam2img, width, height)
+    return [
+        {
+            "bbox_label": instance["bbox_label"],
+            "bbox_label_3d": instance["bbox_label"],
+            "bbox": outline,
+            "bbox_3d_isvalid": True,
+            "bbox_3d": box,
+            "velocity": -1,
+            "center_2d": list(instance["center_2d"]),
+            "depth": instance["depth"],
+        }
+        for instance, outline, box in zip(
+            instances, outlines.tolist(), boxes.astype(np.float32).tolist(), strict=True
+        )
+        if instance["bbox_label"] >= 0
+        and 0 <= instance["occluded"] <= 3
+        and instance["depth"] > 0
+        and outline[0] < outline[2]  # false for NaN
+    ]
+
+
+def to_frames(infos: dict) -> list[Frame]:
+    """Labels are turned into names through the file's own `categories`."""
+    categories = infos["metainfo"].get("categories") or categories_of([])
+    names = {label: name for name, label in categories.items()} | {-1: DONT_CARE}
+    calibrations: dict[tuple, Calibration] = {}
+    return [_frame(item, names, calibrations) for item in infos["data_list"]]
+
+
+def _frame(item: dict, names: dict[int, str], calibrations: dict[tuple, Calibration]) -> Frame:
+    camera, scan = item["images"][MAIN_CAMERA], item["lidar_points"]
+    key = tuple(map(tuple, (*camera["cam2img"], *camera["lidar2cam"])))
+    if key not in calibrations:
+        cam2img, lidar2cam = (_padded(camera[name]) for name in ("cam2img", "lidar2cam"))
+        calibrations[key] = Calibration({MAIN_CAMERA: cam2img}, np.eye(4), lidar2cam)
+    plane = item.get("plane")
+    return Frame(
+        name=PurePath(scan["lidar_path"]).stem,
+        scan_file=scan["lidar_path"],
+        point_width=int(scan["num_pts_feats"]),
+        objects=_objects(item.get("instances") or [], names, calibrations[key]),
+        calibration=calibrations[key],
+        image_file=camera.get("img_path"),
+        image_shape=(int(camera["height"]), int(camera["width"])) if "height" in camera else None,
+        camera_plane=None if plane is None else np.asarray(plane, np.float64),
+    )
+
+
+def _padded(rows: Any) -> np.ndarray:
+    given, matrix = np.asarray(rows, np.float64), np.eye(4)
+    matrix[: given.shape[0], : given.shape[1]] = given
+    return matrix
+
+
+def _objects(instances: list[dict], names: dict[int, str], calibration: Calibration) -> Objects:
+    if not instances:
+        return Objects()
+    fields: dict[str, np.ndarray] = {
+        name: np.array(list(map(itemgetter(key), instances)), kind)
+        for key, (name, kind) in _INSTANCE_FIELDS.items()
+        if key in instances[0]
+    }
+    boxes = boxes_to_lidar(fields["camera_boxes"], calibration)
+    return Objects([names[instance["bbox_label_3d"]] for instance in instances], boxes, fields)

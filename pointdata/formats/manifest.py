@@ -1,0 +1,62 @@
+"""The manifest that a conversion writes beside its outputs, last of all."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pointdata.errors import DataError
+from pointdata.formats.text import read_text
+
+FORMAT_VERSION = 1
+SUFFIX = "_manifest.json"
+BOX_CONVENTION = "lidar: x y z (bottom centre), length width height, yaw from +x towards +y"
+
+
+@dataclass
+class Manifest:
+    """Paths are relative to the manifest's folder, and use `/`.
+
+    infos: for each info file, the folders of its "scans" and "images".
+    databases: for each index, its "sha256", its "point_width", and the file that holds all of its
+        objects' "points" in the order of their `group_id`.
+    complete: false while a conversion is moving its outputs into place.
+    """
+
+    dataset: str
+    source_root: str
+    options: dict[str, Any] = field(default_factory=dict)
+    infos: dict[str, dict[str, str]] = field(default_factory=dict)
+    databases: dict[str, dict[str, Any]] = field(default_factory=dict)
+    files: list[str] = field(default_factory=list)
+    complete: bool = True
+    box_convention: str = BOX_CONVENTION
+
+    def to_bytes(self) -> bytes:
+        return json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}, indent=1).encode()
+
+
+def read_manifest(path: Path) -> Manifest:
+    text = read_text(path)
+    try:
+        content = json.loads(text)
+        version = content.pop("format_version")
+        if version == FORMAT_VERSION:
+            return Manifest(**content)
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise DataError.at(path, f"damaged ({error}). Delete it, and convert again.") from None
+    raise DataError.at(path, f"its format version, {version}, needs a newer pointdata. Upgrade.")
+
+
+def manifest_of(output: Path) -> Manifest | None:
+    """The manifest that goes with an info file or a database index, if we wrote that."""
+    for marker in ("_infos_", "_dbinfos_"):
+        path = output.with_name(output.name.rpartition(marker)[0] + SUFFIX)
+        if marker in output.name and path.is_file():
+            manifest = read_manifest(path)
+            if not manifest.complete:
+                raise DataError.at(
+                    path, "a conversion is still running, or was cut off. Run it again."
+                )
+            return manifest
+    return None

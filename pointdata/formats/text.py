@@ -1,0 +1,73 @@
+"""Rows of fields in text files, as editors and spreadsheets save them."""
+
+import csv
+import math
+import re
+from dataclasses import dataclass
+
+from pointdata.errors import DataError
+from pointdata.formats.files import FilePath, unreadable
+
+_DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
+
+
+@dataclass
+class Row:
+    path: FilePath
+    line: int
+    fields: list[str]
+
+    def fault(self, cause: str) -> DataError:
+        return DataError.at(self.path, cause, self.line)
+
+    def numbers(self, start: int = 0, stop: int | None = None) -> list[float]:
+        """A run of fields, which must all be finite numbers."""
+        fields = self.fields[start:stop]
+        for position, text in enumerate(fields, start + 1):
+            if not is_number(text):
+                hint = " Write decimals with a point." if _DECIMAL_COMMA.fullmatch(text) else ""
+                raise self.fault(f"field {position} is {text!r}, not a finite number.{hint}")
+        return list(map(float, fields))
+
+
+def is_number(text: str) -> bool:
+    try:
+        return math.isfinite(float(text))
+    except ValueError:
+        return False
+
+
+def read_text(path: FilePath) -> str:
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            return file.read()
+    except OSError as error:
+        raise unreadable(path, error) from None
+    except UnicodeDecodeError:
+        raise DataError.at(path, "this is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def split_rows(text: str, path: FilePath) -> list[Row]:
+    """The rows that are not empty or `#` comments. Spaces, tabs, `,` or `;` part the fields."""
+    rows = (Row(path, number, _fields(line)) for number, line in enumerate(text.split("\n"), 1))
+    return [row for row in rows if row.fields and not row.fields[0].startswith("#")]
+
+
+def read_rows(path: FilePath) -> list[Row]:
+    return split_rows(read_text(path), path)
+
+
+def _fields(line: str) -> list[str]:
+    words = line.split()
+    if ";" in line:
+        separator = ";"
+    elif "," in line and not (len(words) > 2 and any(map(_DECIMAL_COMMA.fullmatch, words))):
+        separator = ","
+    elif '"' in line:
+        line, separator = " ".join(words), " "
+    else:
+        return words
+    cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator))]
+    while cells and not cells[-1]:  # a spreadsheet pads short rows
+        cells.pop()
+    return cells[0].split() if len(cells) == 1 and separator != " " else cells

@@ -1,0 +1,15 @@
+"""From an index to a sample. Importing this package registers the datasets."""
+
+from pointdata.datasets.base import Dataset
+from pointdata.datasets.detection import DetectionDataset
+from pointdata.datasets.kitti import KittiDataset
+from pointdata.datasets.wrappers import ConcatDataset, RepeatDataset, build_dataset
+
+__all__ = [
+    "ConcatDataset",
+    "Dataset",
+    "DetectionDataset",
+    "KittiDataset",
+    "RepeatDataset",
+    "build_dataset",
+]

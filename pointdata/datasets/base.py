@@ -1,0 +1,37 @@
+"""What every dataset is."""
+
+import operator
+from typing import Any
+
+import torch.utils.data
+
+from pointdata.registry import DATASETS
+
+
+class Dataset(torch.utils.data.Dataset):
+    """A torch dataset whose labels are positions in `classes`."""
+
+    classes: tuple[str, ...]
+    test_mode: bool
+
+    def __len__(self) -> int:
+        raise NotImplementedError
+
+    @property
+    def CLASSES(self) -> tuple[str, ...]:
+        """The name that mmdet3d 0.x gives to `classes`."""
+        return self.classes
+
+    @property
+    def metainfo(self) -> dict[str, Any]:
+        return {"classes": self.classes}
+
+    def position(self, index: int) -> int:
+        """An index counted from the front, or `IndexError`."""
+        position, length = int(operator.index(index)), len(self)
+        if not -length <= position < length:
+            raise IndexError(f"There is no sample {position} among {length}.")
+        return position % length
+
+    def __add__(self, other: Any) -> Any:
+        return DATASETS.build({"type": "ConcatDataset", "datasets": [self, other]})

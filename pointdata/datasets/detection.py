@@ -1,0 +1,226 @@
+"""The dataset that serves frames with 3D boxes, whatever they were converted from."""
+
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from pointdata import arguments
+from pointdata.datasets.base import Dataset
+from pointdata.datasets.locations import locate
+from pointdata.errors import ConfigError, PipelineError, suggestion
+from pointdata.formats.camera_frame import plane_to_lidar
+from pointdata.formats.files import FilePath
+from pointdata.formats.infos import read_infos
+from pointdata.formats.text import read_rows
+from pointdata.randomness import Draw, fresh_generator, generator
+from pointdata.structures import Box3DMode, Frame, FrameTable, LiDARInstance3DBoxes
+from pointdata.structures.calibration import MAIN_CAMERA
+from pointdata.structures.frame import DONT_CARE, sample_idx
+from pointdata.structures.frame_table import ObjectTable
+from pointdata.transforms import Compose, Source
+from pointdata.transforms.compose import step_name
+from pointdata.transforms.load_annotations import lift_boxes
+from pointdata.transforms.sample import Sample, labels_by_name
+
+_FIELD_LISTS = ("img_fields", "bbox_fields", "bbox3d_fields", "pts_mask_fields", "pts_seg_fields")
+
+
+class DetectionDataset(Dataset):
+    """Reads an info file, and runs `pipeline` on its frames. docs/loading.md has the arguments."""
+
+    DEFAULT_CLASSES: ClassVar[tuple[str, ...]] = ()
+    DEFAULT_PREFIX: ClassVar[Mapping[str, str]] = {"pts": "points", "img": "images"}
+
+    def __init__(
+        self,
+        data_root: FilePath | None = None,
+        ann_file: FilePath | None = None,
+        pipeline: Iterable[Any] | None = None,
+        classes: Sequence[str] | FilePath | None = None,
+        metainfo: Mapping[str, Any] | None = None,
+        data_prefix: Mapping[str, str] | None = None,
+        source_root: FilePath | None = None,
+        modality: Mapping[str, bool] | None = None,
+        box_type_3d: str = "LiDAR",
+        test_mode: bool = False,
+        filter_empty_gt: bool = True,
+        max_refetch: int = 1000,
+        indices: int | Sequence[int] | None = None,
+        backend_args: Mapping[str, Any] | None = None,
+        file_client_args: Mapping[str, Any] | None = None,
+    ) -> None:
+        arguments.local_storage(backend_args, file_client_args)
+        if ann_file is None:
+            raise ConfigError("ann_file must name an info file, such as kitti_infos_train.pkl.")
+        if box_type_3d.lower() != "lidar" or not (modality or {}).get("use_lidar", True):
+            raise ConfigError("only LiDAR is served: box_type_3d='LiDAR', and use_lidar=True.")
+        self.test_mode = test_mode
+        self.filter_empty_gt = filter_empty_gt
+        self.max_refetch = arguments.whole_number("max_refetch", max_refetch)
+        self._metainfo = dict(metainfo or {})
+        self.pipeline = pipeline if isinstance(pipeline, Compose) else Compose(pipeline)
+        self.locations = locate(
+            data_root, ann_file, data_prefix or {}, source_root, self.DEFAULT_PREFIX
+        )
+        frames = _subset(self.load_frames(), indices)
+        self.frames = FrameTable(frames, list(map(_lidar_plane, frames)))
+        self.classes = self._choose_classes(classes)
+        self._split_objects()
+        widths = frozenset(self.frames.point_widths.tolist())
+        no_plane = int(np.isnan(self.frames.planes[:, 0]).sum())
+        self.pipeline.check(Source(self.locations.infos.name, self.classes, widths, no_plane))
+
+    def load_frames(self) -> list[Frame]:
+        return read_infos(self.locations.infos)
+
+    def _choose_classes(self, given: Any) -> tuple[str, ...]:
+        if given is not None and not isinstance(given, list | tuple):
+            given = [" ".join(row.fields) for row in read_rows(given)]
+        stated = self._metainfo.get("classes")
+        if given is not None and stated is not None and list(given) != list(stated):
+            raise ConfigError(f"classes is {given}, but metainfo has {stated}. Give one of them.")
+        found = self._found_classes()
+        default = self.DEFAULT_CLASSES or sorted(found)
+        classes = arguments.class_names("classes", given or stated or default)
+        known = (*self.DEFAULT_CLASSES, *found)
+        for name, label in zip(classes, labels_by_name(classes, known), strict=True):
+            if label < 0 and found:
+                hint = suggestion(name, found)
+                warnings.warn(f"{self.locations.infos} has no {name}. {hint}", stacklevel=2)
+        return classes
+
+    def _found_classes(self) -> list[str]:
+        return [name for name in self.frames.class_names if name != DONT_CARE]
+
+    def _split_objects(self) -> None:
+        """Into those that are served, and those that only stand in the way of pasting."""
+        table, names = self.frames.objects, tuple(self.frames.class_names)
+        kinds = table.columns["kinds"]
+        labels = np.array(labels_by_name(names, self.classes), np.int64)[kinds]
+        is_solid = np.array([name != DONT_CARE for name in names], bool)[kinds]
+        columns = {
+            key: values.astype(np.float32) if values.dtype.kind == "f" else values
+            for key, values in table.columns.items()
+            if key not in ("kinds", "camera_boxes")
+        }
+        served = ObjectTable(table.starts, {**columns, "gt_labels_3d": labels})
+        self._objects = served.where(is_solid & (labels >= 0))
+        others = ObjectTable(table.starts, {"obstacles": columns["boxes"]})
+        self._obstacles = others.where(is_solid & (labels < 0))
+        self._class_array = np.array(self.classes, str)
+        self._frames_with_objects = np.flatnonzero(np.diff(self._objects.starts))
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    @property
+    def metainfo(self) -> dict[str, Any]:
+        return {**self._metainfo, "classes": self.classes}
+
+    @property
+    def thread_safe(self) -> bool:
+        """A user's subclass may draw from the global generators, unless it says otherwise."""
+        return type(self).__module__.startswith("pointdata.") and self.pipeline.thread_safe
+
+    def get_ann_info(self, index: int) -> dict[str, Any]:
+        """The frame's objects of `classes`, with LiDAR boxes. The others are `obstacles`."""
+        index = self.position(index)
+        annotations: dict[str, Any] = self._objects.of_frame(index)
+        annotations["gt_bboxes_3d"] = LiDARInstance3DBoxes.wrap(annotations.pop("boxes"))
+        annotations["gt_names"] = self._class_array[annotations["gt_labels_3d"]]
+        annotations.update(self._obstacles.of_frame(index))
+        return annotations
+
+    def get_data_info(self, index: int) -> Sample:
+        """What is known of a frame before its points are read."""
+        index, frames = self.position(index), self.frames
+        name, width = frames.names.item(index), frames.point_widths.item(index)
+        path = f"{self.locations.scans}/{frames.scan_files.item(index)}"
+        has_plane = frames.planes.item(index, 0) == frames.planes.item(index, 0)
+        info = {
+            "frame_id": name,
+            "sample_idx": sample_idx(name),
+            "lidar_path": path,
+            "pts_filename": path,
+            "num_pts_feats": width,
+            "lidar_points": {"lidar_path": path, "num_pts_feats": width},
+            "plane": frames.planes[index].copy() if has_plane else None,
+            "eval_ann_info" if self.test_mode else "ann_info": self.get_ann_info(index),
+        }
+        if camera := self._camera(index):
+            info.update(camera, images={MAIN_CAMERA: camera})
+        return info
+
+    def _camera(self, index: int) -> dict[str, Any]:
+        frames, camera = self.frames, {}
+        matrices = frames.cameras[index].copy()
+        if matrices.item(0) == matrices.item(0):  # not NaN
+            camera = {"lidar2img": matrices[0], "cam2img": matrices[1], "lidar2cam": matrices[2]}
+        if image := frames.image_files.item(index):
+            camera["img_path"] = f"{self.locations.images}/{image}"
+        if height := frames.image_shapes.item(index, 0):
+            camera["ori_shape"] = height, frames.image_shapes.item(index, 1)
+        return camera
+
+    def pre_pipeline(self, sample: Sample) -> None:
+        """Add what transforms expect. A training sample gets its boxes here, so that they
+        follow every move of the points wherever `LoadAnnotations3D` stands, or without it."""
+        for key in _FIELD_LISTS:
+            sample[key] = []
+        sample["classes"] = self.classes
+        sample["box_type_3d"] = LiDARInstance3DBoxes
+        sample["box_mode_3d"] = Box3DMode.LIDAR
+        if "ann_info" in sample:
+            lift_boxes(sample, sample["ann_info"])
+
+    def __getitem__(self, index: int) -> Any:
+        position = self.position(index)
+        rng = generator(*index.key) if isinstance(index, Draw) else fresh_generator()
+        needs_boxes = self.filter_empty_gt and not self.test_mode
+        causes: list[str] = []
+        for _ in range(1 if self.test_mode else 1 + self.max_refetch):
+            sample = self.get_data_info(position)
+            self.pre_pipeline(sample)
+            sample["rng"] = rng
+            if needs_boxes and not len(sample["gt_labels_3d"]):
+                causes.append("the frame had no object of those classes")
+            else:
+                result, step = self.pipeline.run(sample)
+                if step is None or (result is not None and not needs_boxes):
+                    return result
+                outcome = "returned None" if result is None else "removed every box"
+                causes.append(f"{step_name(step)} {outcome}")
+            others = self._frames_with_objects if needs_boxes else range(len(self))
+            if not len(others):
+                break
+            position = int(others[rng.integers(len(others))])
+        raise self._no_sample(causes)
+
+    def _no_sample(self, causes: list[str]) -> PipelineError:
+        tally = "; ".join(f"{cause} ({count}x)" for cause, count in Counter(causes).most_common())
+        if self.test_mode or not self.filter_empty_gt:
+            return PipelineError(f"No sample could be made: {tally}.")
+        return PipelineError(
+            f"No frame keeps a box of the classes {list(self.classes)}: {tally}. "
+            f"{self.locations.infos.name} has the classes {self._found_classes()}. "
+            "Mend the cause, or set filter_empty_gt=False, or test_mode=True for unlabelled frames."
+        )
+
+
+def _subset(frames: list[Frame], indices: int | Sequence[int] | None) -> list[Frame]:
+    if indices is None:
+        return frames
+    if isinstance(indices, int):
+        return frames[:indices] if indices >= 0 else frames[indices:]
+    if any(not -len(frames) <= index < len(frames) for index in indices):
+        raise ConfigError(f"indices reach past the {len(frames)} frames that there are.")
+    return [frames[index] for index in indices]
+
+
+def _lidar_plane(frame: Frame) -> np.ndarray | None:
+    if frame.camera_plane is None or frame.calibration is None:
+        return None
+    return plane_to_lidar(frame.camera_plane, frame.calibration)

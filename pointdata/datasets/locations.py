@@ -1,0 +1,77 @@
+"""Where a converted dataset's files are."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+
+from pointdata import arguments
+from pointdata.errors import ConfigError, DataError
+from pointdata.formats.files import FilePath
+from pointdata.formats.manifest import manifest_of
+
+
+@dataclass(frozen=True)
+class Locations:
+    """Absolute paths, so that a change of working directory does no harm."""
+
+    infos: Path
+    scans: str
+    images: str
+
+
+def locate(
+    data_root: FilePath | None,
+    ann_file: FilePath,
+    data_prefix: Mapping[str, str],
+    source_root: FilePath | None,
+    default_prefix: Mapping[str, str],
+) -> Locations:
+    """A folder is looked for under `data_root`, then under the root that was converted."""
+    arguments.known_keys("data_prefix", data_prefix, ["pts", "img", "sweeps"])
+    infos = _info_file(data_root, ann_file).absolute()
+    roots = [infos.parent if data_root is None else Path(data_root).absolute()]
+    manifest = manifest_of(infos)
+    if source_root is not None:
+        roots.append(Path(source_root).absolute())
+    elif manifest is not None:
+        roots.append((infos.parent / manifest.source_root).resolve())
+    recorded = manifest.infos.get(infos.name, {}) if manifest else {}
+
+    def folder(key: str, recorded_key: str) -> str:
+        prefix = data_prefix.get(key) or recorded.get(recorded_key) or default_prefix[key]
+        _check_part(key, prefix, recorded.get(recorded_key), infos)
+        places = [root / prefix for root in roots]
+        found = next((place for place in places if place.is_dir()), None)
+        if found is None and key == "pts":
+            raise DataError(
+                f"There is no folder {' or '.join(dict.fromkeys(map(str, places)))}. Check "
+                "data_prefix, or give the dataset a source_root if the raw data has moved."
+            )
+        return os.fspath(found or places[-1])
+
+    return Locations(infos, folder("pts", "scans"), folder("img", "images"))
+
+
+def _info_file(data_root: FilePath | None, ann_file: FilePath) -> Path:
+    """1.x configs give `ann_file` relative to the root, and older ones with the root in front."""
+    given = Path(ann_file)
+    places = [Path(data_root or "") / given]
+    if len(given.parts) > 1:
+        places.append(given)
+    for place in places:
+        if place.is_file():
+            return place
+    raise DataError.at(
+        given if given.is_relative_to(data_root or "") else places[0],
+        "the file is missing. Run `pointdata create-data`, or set data_root to its output.",
+    )
+
+
+def _check_part(key: str, prefix: str, recorded: str | None, infos: Path) -> None:
+    """KITTI's ids restart in `testing/`, so the other part would load with no complaint."""
+    parts = {PurePath(path).parts[0] for path in (prefix, recorded) if path and path != "."}
+    if parts == {"training", "testing"}:
+        raise ConfigError(
+            f"data_prefix has {key}={prefix!r}, but the frames of {infos.name} are in {recorded}."
+        )

@@ -1,0 +1,7 @@
+"""Order, workers, batching and delivery."""
+
+from pointdata.loader.batching import collate, unwrap
+from pointdata.loader.loader import DataLoader, build_dataloader
+from pointdata.loader.sampler import EpochSampler
+
+__all__ = ["DataLoader", "EpochSampler", "build_dataloader", "collate", "unwrap"]

@@ -1,0 +1,111 @@
+"""Pasting objects from the database into a scene."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from pointdata.errors import ConfigError
+from pointdata.ops import pasting
+from pointdata.ops.box_sets import stack_boxes
+from pointdata.randomness import kernel_seed
+from pointdata.registry import TRANSFORMS
+from pointdata.structures import LiDARInstance3DBoxes
+from pointdata.transforms.base import RandomTransform, Source
+from pointdata.transforms.camera_view import CAMERA_FIELDS, camera_fields
+from pointdata.transforms.database_sampler import DataBaseSampler
+from pointdata.transforms.sample import (
+    Sample,
+    boxes_of,
+    has_point_fields,
+    labels_of,
+    obstacles_of,
+    points_of,
+)
+
+_NO_PLANE = np.zeros(0)
+_PLANE_REMEDY = "Put the road planes in training/planes and convert again, or turn it off."
+
+
+@TRANSFORMS.register_module()
+class ObjectSample(RandomTransform[np.ndarray]):
+    """Pastes objects where they hit no labelled object and no other pasted one.
+
+    Their boxes follow the scene's own, their points come first, and the scene's points inside
+    their boxes are removed. Records how many there were as `pasted_count`.
+
+    use_ground_plane: stand them on the frame's road plane.
+    """
+
+    def __init__(
+        self, db_sampler: Mapping[str, Any] | DataBaseSampler, use_ground_plane: bool = False
+    ) -> None:
+        if isinstance(db_sampler, Mapping):
+            db_sampler = TRANSFORMS.build(db_sampler, default_args={"type": DataBaseSampler})
+        if not isinstance(db_sampler, DataBaseSampler):
+            raise ConfigError("db_sampler must be a DataBaseSampler.")
+        self.db_sampler = db_sampler
+        self.use_ground_plane = use_ground_plane
+
+    def check(self, source: Source) -> None:
+        self.db_sampler.check(source)
+        if self.use_ground_plane and source.frames_without_plane:
+            raise ConfigError(
+                f"use_ground_plane is on, but {source.frames_without_plane} frames in "
+                f"{source.name} have no plane. {_PLANE_REMEDY}"
+            )
+
+    def _groups(self, sample: Sample) -> np.ndarray:
+        classes = sample.get("classes") or self.db_sampler.classes
+        if classes is None:
+            raise ConfigError("neither a dataset nor db_sampler gives the classes.")
+        return self.db_sampler.groups(tuple(classes))
+
+    def draw(self, sample: Sample, rng: np.random.Generator) -> np.ndarray:
+        """The candidates, as rows of `db_sampler.boxes`."""
+        boxes_of(sample)  # its absence has the better message
+        groups, rate = self._groups(sample), self.db_sampler.rate
+        return pasting.draw_candidates(groups, rate, labels_of(sample), kernel_seed(rng))
+
+    def apply(self, sample: Sample, candidates: np.ndarray) -> None:
+        sampler, groups = self.db_sampler, self._groups(sample)
+        own_boxes = boxes_of(sample).array
+        hits = sampler.collisions(candidates, own_boxes, obstacles_of(sample))
+        chosen, labels = pasting.accept_candidates(candidates, hits, groups, labels_of(sample))
+        sample["pasted_count"] = len(chosen)
+        if not len(chosen):
+            return
+        boxes = pasting.place_boxes(sampler.boxes, chosen, self._plane(sample))
+        self._paste_points(sample, chosen, boxes)
+        sample["gt_bboxes_3d"] = LiDARInstance3DBoxes.wrap(stack_boxes(own_boxes, boxes))
+        sample["gt_labels_3d"] = labels
+        if not sample.keys().isdisjoint(CAMERA_FIELDS):
+            for key, rows in camera_fields(sample, boxes, labels[len(own_boxes) :]).items():
+                if key in sample:
+                    sample[key] = np.concatenate([sample[key], rows])
+
+    def _plane(self, sample: Sample) -> np.ndarray:
+        if not self.use_ground_plane:
+            return _NO_PLANE
+        if sample.get("plane") is None:
+            raise ConfigError(f"use_ground_plane is on, but there is no plane. {_PLANE_REMEDY}")
+        return sample["plane"]
+
+    def _paste_points(self, sample: Sample, chosen: np.ndarray, boxes: np.ndarray) -> None:
+        if has_point_fields(sample):
+            raise ConfigError("pasted points have no segmentation labels, so the masks would slip.")
+        points, stored = points_of(sample), self.db_sampler.points
+        loader = self.db_sampler.points_loader or sample.get("points_loader")
+        if not stored.width:  # no object has a point
+            source, spans = points.array[:0], np.zeros((len(chosen), 2), np.int64)
+        elif loader is None or loader.keeps_as_is(stored.width):
+            source, spans = stored.view(chosen)
+        else:
+            source, spans = stored.gather(chosen)
+            source = loader.select(source)
+        if source.shape[1] != points.points_dim:
+            raise ConfigError(
+                f"the scene's points have {points.points_dim} columns and the objects' have "
+                f"{source.shape[1]}. Give db_sampler a points_loader that keeps the same ones."
+            )
+        points.array = pasting.paste(points.array, source, spans, boxes)

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from pointdata.datasets import build_dataset as build_dataset
     from pointdata.loader import build_dataloader as build_dataloader
     from pointdata.loader import collate as collate
+    from pointdata.loader import collate_dense as collate_dense
     from pointdata.loader import unwrap as unwrap
     from pointdata.registry import DATASETS as DATASETS
     from pointdata.registry import TRANSFORMS as TRANSFORMS
@@ -22,6 +23,7 @@ _HOMES = {
     "build_dataset": "datasets",
     "build_dataloader": "loader",
     "collate": "loader",
+    "collate_dense": "loader",
     "unwrap": "loader",
     "DATASETS": "registry",
     "TRANSFORMS": "registry",

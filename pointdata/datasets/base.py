@@ -5,7 +5,17 @@ from typing import Any
 
 import torch.utils.data
 
+from pointdata.randomness import Draw, generator, seeded_globals
 from pointdata.registry import DATASETS
+from pointdata.transforms.compose import is_ours, is_thread_safe
+
+
+def fetch(dataset: Any, index: int) -> Any:
+    """`dataset[index]`. A user's dataset finds the global generators seeded for that draw."""
+    if is_ours(dataset) or not isinstance(index, Draw) or is_thread_safe(dataset):
+        return dataset[index]
+    with seeded_globals(generator("dataset", *index.key)):
+        return dataset[index]
 
 
 class Dataset(torch.utils.data.Dataset):

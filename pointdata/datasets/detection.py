@@ -21,7 +21,7 @@ from pointdata.structures.calibration import MAIN_CAMERA
 from pointdata.structures.frame import DONT_CARE, sample_idx
 from pointdata.structures.frame_table import ObjectTable
 from pointdata.transforms import Compose, Source
-from pointdata.transforms.compose import step_name
+from pointdata.transforms.compose import is_ours, step_name
 from pointdata.transforms.load_annotations import lift_boxes
 from pointdata.transforms.sample import Sample, labels_by_name
 
@@ -123,7 +123,7 @@ class DetectionDataset(Dataset):
     @property
     def thread_safe(self) -> bool:
         """A user's subclass may draw from the global generators, unless it says otherwise."""
-        return type(self).__module__.startswith("pointdata.") and self.pipeline.thread_safe
+        return is_ours(self) and self.pipeline.thread_safe
 
     def get_ann_info(self, index: int) -> dict[str, Any]:
         """The frame's objects of `classes`, with LiDAR boxes. The others are `obstacles`."""

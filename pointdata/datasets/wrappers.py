@@ -6,11 +6,11 @@ from itertools import accumulate
 from typing import Any
 
 from pointdata import arguments
-from pointdata.datasets.base import Dataset
+from pointdata.datasets.base import Dataset, fetch
 from pointdata.errors import ConfigError
 from pointdata.randomness import redirect
 from pointdata.registry import DATASETS
-from pointdata.transforms.compose import is_thread_safe
+from pointdata.transforms.compose import is_ours, is_thread_safe
 from pointdata.transforms.sample import labels_by_name
 
 
@@ -41,11 +41,11 @@ class DatasetWrapper(Dataset):
 
     @property
     def thread_safe(self) -> bool:
-        return all(map(is_thread_safe, self.datasets))
+        return is_ours(self) and all(map(is_thread_safe, self.datasets))
 
     def __getitem__(self, index: int) -> Any:
         dataset, inner = self.locate(self.position(index))
-        return dataset[redirect(index, inner)]
+        return fetch(dataset, redirect(index, inner))
 
     def get_data_info(self, index: int) -> dict[str, Any]:
         dataset, inner = self.locate(self.position(index))

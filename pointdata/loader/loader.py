@@ -1,20 +1,41 @@
 """Batches from a dataset."""
 
-from collections.abc import Iterator, Mapping
+import weakref
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice
 from typing import Any
-
-from torch.utils.data import BatchSampler
 
 from pointdata.arguments import whole_number
 from pointdata.datasets import build_dataset
+from pointdata.datasets.base import fetch
+from pointdata.errors import ConfigError, suggestion
 from pointdata.loader.batching import collate
+from pointdata.loader.dense import collate_dense
+from pointdata.loader.processes import Job, ProcessPool
 from pointdata.loader.sampler import EpochSampler
 from pointdata.parallel import ordered_map
 from pointdata.registry import construct
+from pointdata.transforms.compose import is_thread_safe
+
+Collate = Callable[[list[Any]], Any]
+
+COLLATES: dict[str, Collate] = {"collate": collate, "collate_dense": collate_dense}
+_OLD_NAMES = {"samples_per_gpu": "batch_size", "workers_per_gpu": "num_workers"}
+
+
+@dataclass
+class BatchMaker:
+    dataset: Any
+    collate_fn: Collate
+
+    def __call__(self, job: Job) -> Any:
+        return self.collate_fn([fetch(self.dataset, index) for index in job])
 
 
 class DataLoader:
-    """Each pass over it is an epoch, made by `num_workers` threads."""
+    """Each pass over it is an epoch. docs/loader.md has the arguments."""
 
     def __init__(
         self,
@@ -24,32 +45,115 @@ class DataLoader:
         shuffle: bool | None = None,
         drop_last: bool = False,
         seed: int = 0,
+        collate_fn: Collate | str | Mapping[str, str] = collate,
+        worker_type: str | None = None,
+        prefetch_factor: int = 2,
+        persistent_workers: bool = False,
+        multiprocessing_context: Any = None,
+        rank: int | None = None,
+        world_size: int | None = None,
     ) -> None:
-        self.dataset = build_dataset(dataset)
+        self.batch_size = whole_number("batch_size", batch_size, 1)
         self.num_workers = whole_number("num_workers", num_workers)
-        if shuffle is None:
-            shuffle = not getattr(self.dataset, "test_mode", False)
-        self.sampler = EpochSampler(self.dataset, shuffle, seed)
-        self._batches = BatchSampler(
-            self.sampler, whole_number("batch_size", batch_size, 1), drop_last
-        )
-
-    def set_epoch(self, epoch: int) -> None:
-        self.sampler.set_epoch(epoch)
+        self.prefetch_factor = whole_number("prefetch_factor", prefetch_factor, 1)
+        self.drop_last = drop_last
+        self.collate_fn = _collate_named(collate_fn)
+        self.dataset = build_dataset(dataset)
+        self.sampler = EpochSampler(self.dataset, shuffle, seed, rank, world_size)
+        if self.sampler.is_training and not len(self):
+            raise ConfigError(
+                f"{len(self.dataset)} samples make no batch of {batch_size} for each of "
+                f"{self.sampler.world_size} ranks with drop_last={drop_last}."
+            )
+        if worker_type not in (None, "thread", "process"):
+            raise ConfigError(f"worker_type is 'thread' or 'process', not {worker_type!r}.")
+        needs_processes = multiprocessing_context or not is_thread_safe(self.dataset)
+        self.worker_type = worker_type or ("process" if needs_processes else "thread")
+        self._make = BatchMaker(self.dataset, self.collate_fn)
+        self._pool = None
+        if self.num_workers and self.worker_type == "process":
+            self._pool = ProcessPool(
+                self._make,
+                num_workers,
+                prefetch_factor,
+                persistent_workers,
+                multiprocessing_context,
+            )
+        self._running: Callable[[], Generator | None] = lambda: None
 
     def __len__(self) -> int:
-        return len(self._batches)
+        return self._batch_count(len(self.sampler))
 
-    def _make(self, indices: list[int]) -> Any:
-        return collate([self.dataset[index] for index in indices])
+    def _batch_count(self, samples: int) -> int:
+        return samples // self.batch_size if self.drop_last else -(-samples // self.batch_size)
+
+    def set_epoch(self, epoch: int) -> None:
+        """Choose the epoch of the next pass. Without it, passes count up from 0."""
+        self.sampler.set_epoch(epoch)
+
+    def state_dict(self) -> dict[str, Any]:
+        """The place after the last batch that was handed out, as a few plain values."""
+        return self.sampler.state_dict()
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Make the next pass start at that place, with the seed that it was saved with."""
+        self._end_pass()
+        self.sampler.load_state_dict(state)
+
+    def close(self) -> None:
+        """End all workers. The next pass starts new ones."""
+        self._end_pass()
+        if self._pool is not None:
+            self._pool.close()
+
+    def _end_pass(self) -> None:
+        if (running := self._running()) is not None:
+            running.close()
 
     def __iter__(self) -> Iterator[Any]:
+        self._end_pass()
+        batches = self._epoch()
+        self._running = weakref.ref(batches)  # weak, so that `break` ends it
+        return batches
+
+    def _epoch(self) -> Generator[Any, None, None]:
+        sampler = self.sampler
+        draws = sampler.start_pass()
+        epoch, done, count = sampler.epoch, sampler.done, self._batch_count(sampler.remaining())
+        jobs: Any = (list(islice(draws, self.batch_size)) for _ in range(count))
+        with closing(self._batches(jobs)) as batches:
+            for number, batch in enumerate(batches, 1):
+                sampler.advance(
+                    epoch, done + number * self.batch_size * sampler.world_size, number == count
+                )
+                yield batch
+
+    def _batches(self, jobs: Iterator[Job]) -> Generator[Any, None, None]:
+        if self._pool is not None:
+            return self._pool.run(jobs)
         if self.num_workers:
-            return ordered_map(self._make, self._batches, self.num_workers, ahead=2)
-        return map(self._make, self._batches)
+            return ordered_map(self._make, jobs, self.num_workers, self.prefetch_factor)
+        return (self._make(job) for job in jobs)
+
+
+def _collate_named(setting: Any) -> Collate:
+    if callable(setting):
+        return setting
+    name = setting["type"] if isinstance(setting, Mapping) else setting
+    if name not in COLLATES:
+        raise ConfigError(f"there is no collate_fn {name!r}. {suggestion(str(name), COLLATES)}")
+    return COLLATES[name]
 
 
 def build_dataloader(source: Any, **settings: Any) -> DataLoader:
     """A loader from a config's `train_dataloader`, or from a dataset. `settings` win."""
-    config = source if isinstance(source, Mapping) and "dataset" in source else {"dataset": source}
-    return construct(DataLoader, {**config, **settings})
+    is_loader_config = isinstance(source, Mapping) and "dataset" in source and "type" not in source
+    config = source if is_loader_config else {"dataset": source}
+    return construct(DataLoader, {**_renamed(config), **_renamed(settings)})
+
+
+def _renamed(settings: Mapping[str, Any]) -> dict[str, Any]:
+    for old, new in _OLD_NAMES.items():
+        if old in settings and settings.get(new, settings[old]) != settings[old]:
+            raise ConfigError(f"{old} is another name for {new}, and they differ. Give one.")
+    return {_OLD_NAMES.get(key, key): value for key, value in settings.items()}

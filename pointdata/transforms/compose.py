@@ -16,10 +16,13 @@ def step_name(step: Step) -> str:
     return getattr(step, "__name__", type(step).__name__)
 
 
+def is_ours(step: Any) -> bool:
+    return type(step).__module__.startswith("pointdata.")
+
+
 def is_thread_safe(step: Any) -> bool:
     """Ours are. A user's says so with `thread_safe = True`: it draws only from `sample["rng"]`."""
-    is_ours = type(step).__module__.startswith("pointdata.")
-    return getattr(step, "thread_safe", is_ours)
+    return getattr(step, "thread_safe", is_ours(step))
 
 
 @TRANSFORMS.register_module()

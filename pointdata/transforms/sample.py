@@ -23,6 +23,7 @@ OBJECT_FIELDS = (
     "depths",
 )
 POINT_FIELDS = ("pts_instance_mask", "pts_semantic_mask")
+VOXEL_FIELDS = ("voxels", "coors", "num_points", "voxel_centers")
 
 _NO_BOXES = np.zeros((0, 7), np.float32)
 _MISSING = {

@@ -1,0 +1,54 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from pointdata.converters.kitti import convert_kitti
+from pointdata.scene import write_kitti_scene
+from tests.trees import REPOSITORY, write_base_tree
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = Path(os.environ.get("POINTDATA_SAMPLES", REPOSITORY.parent / "shared/data"))
+    if not (folder / "kitti").is_dir():
+        pytest.skip("needs the real sample data: see CONTRIBUTING.md")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def peer_python():
+    if not os.environ.get("POINTDATA_PEER_PYTHON"):
+        pytest.skip("needs mmdet3d: set POINTDATA_PEER_PYTHON to a Python that has it")
+    return os.environ["POINTDATA_PEER_PYTHON"]
+
+
+@pytest.fixture(scope="session")
+def real_kitti(shared, tmp_path_factory):
+    """The real frames, converted into a folder apart from their read-only root."""
+    return convert_kitti(shared / "kitti", tmp_path_factory.mktemp("real")).out_dir
+
+
+@pytest.fixture(scope="session")
+def scene(tmp_path_factory):
+    """The generated scene, converted in place. Tests must not change it."""
+    root = tmp_path_factory.mktemp("scene")
+    write_kitti_scene(root, train=8, val=3, test=2)
+    convert_kitti(root)
+    return root
+
+
+@pytest.fixture
+def scene_copy(scene, tmp_path):
+    return Path(shutil.copytree(scene, tmp_path / "scene"))
+
+
+@pytest.fixture
+def base(tmp_path):
+    """A raw tree with one frame that holds one car."""
+    return write_base_tree(tmp_path / "base")

@@ -4,10 +4,10 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from pointdata.cli import create_data, demo
+from pointdata.cli import create_data, demo, profile
 from pointdata.errors import PointdataError
 
-COMMANDS = {"create-data": create_data, "demo": demo}
+COMMANDS = {"create-data": create_data, "demo": demo, "profile": profile}
 
 
 def _parser(command: str | None) -> argparse.ArgumentParser:

@@ -10,6 +10,7 @@ from pointdata.converters.output import Output
 from pointdata.errors import DataError
 from pointdata.formats.database import object_file, to_index
 from pointdata.formats.pickles import format_pickle
+from pointdata.ops.layout import flat
 from pointdata.ops.membership import cut_objects
 from pointdata.structures import Frame, Objects
 from pointdata.structures.frame import sample_idx
@@ -18,7 +19,7 @@ from pointdata.structures.frame import sample_idx
 def count_points(objects: Objects, points: np.ndarray) -> np.ndarray:
     """Record each object's `num_lidar_pts`, and give their points, object after object."""
     rows = objects.solid_rows
-    cut, counts = cut_objects(points, objects.boxes[rows])
+    cut, counts = cut_objects(*flat(points), objects.boxes[rows])
     objects.fields["num_lidar_pts"] = np.full(len(objects), -1, np.int64)
     objects.fields["num_lidar_pts"][rows] = counts
     return cut

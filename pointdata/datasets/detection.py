@@ -171,6 +171,7 @@ class DetectionDataset(Dataset):
         for key in _FIELD_LISTS:
             sample[key] = []
         sample["classes"] = self.classes
+        sample["test_mode"] = self.test_mode
         sample["box_type_3d"] = LiDARInstance3DBoxes
         sample["box_mode_3d"] = Box3DMode.LIDAR
         if "ann_info" in sample:
@@ -179,12 +180,13 @@ class DetectionDataset(Dataset):
     def __getitem__(self, index: int) -> Any:
         position = self.position(index)
         rng = generator(*index.key) if isinstance(index, Draw) else fresh_generator()
+        epoch = index.key[1] if isinstance(index, Draw) else None
         needs_boxes = self.filter_empty_gt and not self.test_mode
         causes: list[str] = []
         for _ in range(1 if self.test_mode else 1 + self.max_refetch):
             sample = self.get_data_info(position)
             self.pre_pipeline(sample)
-            sample["rng"] = rng
+            sample["rng"], sample["epoch"] = rng, epoch
             if needs_boxes and not len(sample["gt_labels_3d"]):
                 causes.append("the frame had no object of those classes")
             else:

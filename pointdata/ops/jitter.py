@@ -8,6 +8,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from pointdata.ops.box_sets import stack
 from pointdata.ops.geometry import footprint_table, overlap, store_footprint, stored_footprint
 from pointdata.ops.jit import kernel, scalar
+from pointdata.ops.layout import Columns
 from pointdata.ops.membership import GROUP, members
 from pointdata.ops.random import random_normal, random_uniform
 
@@ -52,7 +53,8 @@ def _free_moves(
 
 @kernel
 def jitter_objects(
-    points: np.ndarray,
+    values: np.ndarray,
+    columns: Columns,
     boxes: np.ndarray,
     obstacles: np.ndarray,
     spread: Spread,
@@ -67,9 +69,10 @@ def jitter_objects(
     turns = np.empty((len(boxes), 2))
     for k in range(len(boxes)):
         turns[k, 0], turns[k, 1] = math.cos(moves[k, 3]), math.sin(moves[k, 3])
+    points = values.reshape(-1, len(columns))
     moved = np.zeros(len(points), np.bool_)
     for first in range(0, len(boxes), GROUP):
-        indices, bits = members(points, boxes[first : first + GROUP])
+        indices, bits = members(values, columns, boxes[first : first + GROUP])
         for n in range(len(indices)):
             i, k = indices[n], first + int(np.int64(trailing_zeros(bits[n])))
             if not moved[i]:

@@ -12,6 +12,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from pointdata.ops.geometry import contains, footprint_table, reach, stored_footprint
 from pointdata.ops.jit import kernel, scalar
+from pointdata.ops.layout import Columns, position
 
 GROUP = 64
 _STRIPS = 512
@@ -49,23 +50,30 @@ def _strips(shapes: np.ndarray, axis: int) -> tuple[np.ndarray, np.float32, np.f
 
 
 @scalar
-def members(points: np.ndarray, boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def members(
+    values: np.ndarray, columns: Columns, boxes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """For up to 64 boxes: the points that are in any, in order, and for each a bit per box."""
     shapes = footprint_table(boxes)
     along_x, origin_x, per_metre_x = _strips(shapes, 0)
     along_y, origin_y, per_metre_y = _strips(shapes, 1)
-    indices, bits = np.empty(len(points), np.uint32), np.empty(len(points), np.uint64)
+    count = len(values) // len(columns)
+    cells = np.empty(count, np.uint32)
+    for i in range(count):
+        x, y, _ = position(values, columns, i)
+        strip_x = _strip(np.float32(x), origin_x, per_metre_x)
+        cells[i] = strip_x << np.uint32(16) | _strip(np.float32(y), origin_y, per_metre_y)
+    indices, bits = np.empty(count, np.uint32), np.empty(count, np.uint64)
     near = np.uint64(0)
-    for i in range(len(points)):
-        candidates = along_x[_strip(np.float32(points[i, 0]), origin_x, per_metre_x)]
-        candidates &= along_y[_strip(np.float32(points[i, 1]), origin_y, per_metre_y)]
+    for i in range(count):
+        candidates = along_x[cells[i] >> np.uint32(16)] & along_y[cells[i] & np.uint32(0xFFFF)]
         if candidates:
             indices[near], bits[near] = i, candidates
             near += np.uint64(1)
     found = np.uint64(0)
     for n in range(near):
         index, candidates, inside = indices[n], bits[n], np.uint64(0)
-        x, y, z = points[index, 0], points[index, 1], points[index, 2]
+        x, y, z = position(values, columns, index)
         while candidates:
             k = trailing_zeros(candidates)
             is_in = contains(stored_footprint(shapes, k), boxes[k, 2], boxes[k, 5], x, y, z)
@@ -77,10 +85,12 @@ def members(points: np.ndarray, boxes: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
 
 @kernel
-def membership_matrix(points: np.ndarray, boxes: np.ndarray, out: np.ndarray) -> None:
+def membership_matrix(
+    values: np.ndarray, columns: Columns, boxes: np.ndarray, out: np.ndarray
+) -> None:
     """Set `out[point, box]`, which starts as all false."""
     for first in range(0, len(boxes), GROUP):
-        indices, bits = members(points, boxes[first : first + GROUP])
+        indices, bits = members(values, columns, boxes[first : first + GROUP])
         for n in range(len(indices)):
             remaining = bits[n]
             while remaining:
@@ -89,23 +99,25 @@ def membership_matrix(points: np.ndarray, boxes: np.ndarray, out: np.ndarray) ->
 
 
 @kernel
-def cut_objects(points: np.ndarray, boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def cut_objects(
+    values: np.ndarray, columns: Columns, boxes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Each box's points relative to its bottom centre, box after box, and how many each has."""
     counts = np.zeros(len(boxes), np.int64)
-    groups = [members(points, boxes[i : i + GROUP]) for i in range(0, len(boxes), GROUP)]
+    groups = [members(values, columns, boxes[i : i + GROUP]) for i in range(0, len(boxes), GROUP)]
     total = 0
     for k in range(len(boxes)):
         for bits in groups[k // GROUP][1]:
             counts[k] += np.int64((bits >> np.uint64(k % GROUP)) & np.uint64(1))
         total += counts[k]
-    cut = np.empty((total, points.shape[1]), np.float32)
+    cut = np.empty((total, len(columns)), np.float32)
     row = 0
     for k in range(len(boxes)):
         indices, bits = groups[k // GROUP]
         for n in range(len(indices)):
             if (bits[n] >> np.uint64(k % GROUP)) & np.uint64(1):
-                for column in range(points.shape[1]):
-                    cut[row, column] = points[indices[n], column]
+                for column in range(len(columns)):
+                    cut[row, column] = values[indices[n] * len(columns) + column]
                 for axis in range(3):
                     cut[row, axis] -= boxes[k, axis]
                 row += 1

@@ -7,6 +7,7 @@ import numpy as np
 
 from pointdata.ops.geometry import wrap_angle
 from pointdata.ops.jit import kernel, scalar, short_kernel
+from pointdata.ops.layout import Columns, flat
 
 # In the order applied: the factor on y (1, or -1 to mirror); the angle about z, its cosine and
 # its sine; the scale; the shift along x, y and z. A plain tuple is the cheapest to pass.
@@ -46,17 +47,24 @@ def _ground_map(motion: Motion) -> tuple[float, float, float, float]:
     return scale * cos, -scale * sin * mirror, scale * sin, scale * cos * mirror
 
 
-@kernel
 def move_points(points: np.ndarray, motion: Motion) -> None:
+    _move_points(*flat(points), motion)
+
+
+@kernel
+def _move_points(values: np.ndarray, columns: Columns, motion: Motion) -> None:
     a, b, c, d = _ground_map(motion)
     xx, xy, yx, yy = np.float32(a), np.float32(b), np.float32(c), np.float32(d)
-    scale = np.float32(motion[4])
+    scale, one = np.float32(motion[4]), np.float32(abs(motion[0]))
     dx, dy, dz = np.float32(motion[5]), np.float32(motion[6]), np.float32(motion[7])
-    for i in range(len(points)):
-        x, y, z = points[i, 0], points[i, 1], points[i, 2]
-        points[i, 0] = xx * x + xy * y + dx
-        points[i, 1] = yx * x + yy * y + dy
-        points[i, 2] = scale * z + dz
+    for i in range(len(values) // len(columns)):
+        start = i * len(columns)
+        x, y, z = values[start], values[start + 1], values[start + 2]
+        values[start] = xx * x + xy * y + dx
+        values[start + 1] = yx * x + yy * y + dy
+        values[start + 2] = scale * z + dz
+        for column in range(3, len(columns)):
+            values[start + column] *= one  # whole rows are vectorised: see layout.position
 
 
 @short_kernel

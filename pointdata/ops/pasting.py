@@ -5,9 +5,9 @@ import numpy as np
 from pointdata.ops.box_pairs import collide
 from pointdata.ops.box_sets import copy_row, stack
 from pointdata.ops.jit import kernel, scalar, short_kernel
+from pointdata.ops.layout import Columns, as_rows, copy_kept, flat
 from pointdata.ops.membership import GROUP, members
 from pointdata.ops.random import random_below
-from pointdata.ops.rows import as_rows
 
 # The columns of a table with one row for each class that is sampled.
 FIRST, AVAILABLE, TARGET, LABEL = range(4)
@@ -104,7 +104,7 @@ def paste(
     Object k has `spans[k, 1]` rows of `source` from row `spans[k, 0]`, relative to `boxes[k]`.
     """
     out = np.empty((len(scene) + _count_rows(spans), scene.shape[1]), np.float32)
-    return out[: _paste(scene, as_rows(scene), as_rows(source), spans, boxes, as_rows(out))]
+    return out[: _paste(*flat(scene), as_rows(scene), as_rows(source), spans, boxes, as_rows(out))]
 
 
 @short_kernel
@@ -117,13 +117,14 @@ def _count_rows(spans: np.ndarray) -> int:
 
 @kernel
 def _paste(
+    values: np.ndarray,
+    columns: Columns,
     scene: np.ndarray,
-    scene_rows: np.ndarray,
     source: np.ndarray,
     spans: np.ndarray,
     boxes: np.ndarray,
     out: np.ndarray,
-) -> np.uint64:
+) -> int:
     count = np.uint64(0)
     for k in range(len(boxes)):
         x, y, z = boxes[k, 0], boxes[k, 1], boxes[k, 2]
@@ -132,11 +133,8 @@ def _paste(
             out[count] = rows[i]
             out[count].x, out[count].y, out[count].z = rows[i].x + x, rows[i].y + y, rows[i].z + z
             count += np.uint64(1)
-    keep = np.ones(len(scene), np.uint8)
+    keep = np.ones(len(scene), np.bool_)
     for first in range(0, len(boxes), GROUP):
-        for index in members(scene, boxes[first : first + GROUP])[0]:
-            keep[index] = 0
-    for i in range(len(scene)):
-        out[count] = scene_rows[i]
-        count += np.uint64(keep[i])
-    return count
+        for index in members(values, columns, boxes[first : first + GROUP])[0]:
+            keep[index] = False
+    return int(np.int64(count)) + copy_kept(scene, keep, out[count:])

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from pointdata.ops.jit import kernel, scalar, short_kernel
-from pointdata.ops.rows import as_rows
+from pointdata.ops.layout import Columns, as_rows, copy_kept, flat, position
 
 NEAREST, FARTHEST = 0.001, 100.0  # the depths that a reduced scan keeps, in metres
 _MAX_VERTICES = 64
@@ -14,7 +14,9 @@ _MAX_VERTICES = 64
 def crop_to_view(points: np.ndarray, lidar2img: np.ndarray, width: int, height: int) -> np.ndarray:
     """The points that fall strictly inside the image, in their order."""
     out = np.empty_like(points)
-    return out[: _crop_to_view(as_rows(points), lidar2img, width, height, as_rows(out))]
+    return out[
+        : _crop_to_view(*flat(points), lidar2img, (width, height), as_rows(points), as_rows(out))
+    ]
 
 
 @scalar
@@ -29,15 +31,20 @@ def project(matrix: np.ndarray, x: float, y: float, z: float) -> tuple[float, fl
 
 @kernel
 def _crop_to_view(
-    rows: np.ndarray, lidar2img: np.ndarray, width: int, height: int, out: np.ndarray
-) -> np.uint64:
-    kept = np.uint64(0)
+    values: np.ndarray,
+    columns: Columns,
+    lidar2img: np.ndarray,
+    size: tuple[int, int],
+    rows: np.ndarray,
+    out: np.ndarray,
+) -> int:
+    keep = np.empty(len(rows), np.bool_)
     for i in range(len(rows)):
-        u, v, depth = project(lidar2img, rows[i].x, rows[i].y, rows[i].z)
-        if NEAREST < depth < FARTHEST and 0 < u < width * depth and 0 < v < height * depth:
-            out[kept] = rows[i]
-            kept += np.uint64(1)
-    return kept
+        x, y, z = position(values, columns, i)
+        u, v, depth = project(lidar2img, np.float64(x), np.float64(y), np.float64(z))
+        is_inside = (u > 0) & (u < size[0] * depth) & (v > 0) & (v < size[1] * depth)
+        keep[i] = is_inside & (depth > NEAREST) & (depth < FARTHEST)
+    return copy_kept(rows, keep, out)
 
 
 @short_kernel

@@ -11,6 +11,7 @@ from pointdata.transforms.load_points import LoadPoints
 from pointdata.transforms.object_noise import ObjectNoise
 from pointdata.transforms.object_sample import ObjectSample
 from pointdata.transforms.point_order import PointSample, PointShuffle
+from pointdata.transforms.voxelize import Voxelize
 
 __all__ = [
     "Collect3D",
@@ -31,4 +32,5 @@ __all__ = [
     "RandomTransform",
     "Source",
     "Transform",
+    "Voxelize",
 ]

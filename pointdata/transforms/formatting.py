@@ -14,6 +14,7 @@ from pointdata.transforms.base import Source, Transform
 from pointdata.transforms.sample import (
     OBJECT_FIELDS,
     POINT_FIELDS,
+    VOXEL_FIELDS,
     Sample,
     boxes_of,
     labels_by_name,
@@ -29,7 +30,7 @@ META_KEYS = (
 )
 _LABEL_KEYS = frozenset(key for key in OBJECT_FIELDS if "labels" in key)
 _TRUTH_KEYS = frozenset({"gt_bboxes_3d", *OBJECT_FIELDS, *POINT_FIELDS})
-_BUNDLED_KEYS = frozenset({"points", *_TRUTH_KEYS})
+_BUNDLED_KEYS = frozenset({"points", *VOXEL_FIELDS, *_TRUTH_KEYS})
 
 
 def bundled(sample: Sample, key: str) -> Any:

@@ -7,6 +7,7 @@ import numpy as np
 from pointdata import arguments
 from pointdata.errors import ConfigError
 from pointdata.ops.jitter import jitter_objects
+from pointdata.ops.layout import flat
 from pointdata.randomness import kernel_seed
 from pointdata.registry import TRANSFORMS
 from pointdata.transforms.base import RandomTransform
@@ -41,5 +42,5 @@ class ObjectNoise(RandomTransform[int]):
         (x, y, z), (low, high) = self.translation_std, self.rot_range
         points, boxes = points_of(sample).array, boxes_of(sample).array
         sample["object_noise"] = jitter_objects(
-            points, boxes, obstacles_of(sample), (x, y, z, low, high), self.num_try, seed
+            *flat(points), boxes, obstacles_of(sample), (x, y, z, low, high), self.num_try, seed
         )

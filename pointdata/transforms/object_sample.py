@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from pointdata.arguments import whole_number
 from pointdata.errors import ConfigError
 from pointdata.ops import pasting
 from pointdata.ops.box_sets import stack_boxes
@@ -35,10 +36,14 @@ class ObjectSample(RandomTransform[np.ndarray]):
     their boxes are removed. Records how many there were as `pasted_count`.
 
     use_ground_plane: stand them on the frame's road plane.
+    stop_epoch: paste nothing in this epoch, counted from 0, and later ones.
     """
 
     def __init__(
-        self, db_sampler: Mapping[str, Any] | DataBaseSampler, use_ground_plane: bool = False
+        self,
+        db_sampler: Mapping[str, Any] | DataBaseSampler,
+        use_ground_plane: bool = False,
+        stop_epoch: int | None = None,
     ) -> None:
         if isinstance(db_sampler, Mapping):
             db_sampler = TRANSFORMS.build(db_sampler, default_args={"type": DataBaseSampler})
@@ -46,6 +51,7 @@ class ObjectSample(RandomTransform[np.ndarray]):
             raise ConfigError("db_sampler must be a DataBaseSampler.")
         self.db_sampler = db_sampler
         self.use_ground_plane = use_ground_plane
+        self.stop_epoch = None if stop_epoch is None else whole_number("stop_epoch", stop_epoch)
 
     def check(self, source: Source) -> None:
         self.db_sampler.check(source)
@@ -61,10 +67,23 @@ class ObjectSample(RandomTransform[np.ndarray]):
             raise ConfigError("neither a dataset nor db_sampler gives the classes.")
         return self.db_sampler.groups(tuple(classes))
 
+    def _has_stopped(self, sample: Sample) -> bool:
+        if self.stop_epoch is None:
+            return False
+        if sample.get("epoch") is None:
+            raise ConfigError(
+                "stop_epoch is set, but nothing says which epoch this is. Use build_dataloader, "
+                "or give torch's DataLoader sampler=pointdata.loader.EpochSampler(dataset)."
+            )
+        return sample["epoch"] >= self.stop_epoch
+
     def draw(self, sample: Sample, rng: np.random.Generator) -> np.ndarray:
         """The candidates, as rows of `db_sampler.boxes`."""
         boxes_of(sample)  # its absence has the better message
-        groups, rate = self._groups(sample), self.db_sampler.rate
+        groups, rate = (
+            self._groups(sample),
+            0.0 if self._has_stopped(sample) else self.db_sampler.rate,
+        )
         return pasting.draw_candidates(groups, rate, labels_of(sample), kernel_seed(rng))
 
     def apply(self, sample: Sample, candidates: np.ndarray) -> None:

@@ -1,0 +1,23 @@
+"""The arguments of every command that takes a config."""
+
+import argparse
+from typing import Any
+
+from pointdata.errors import ConfigError
+
+
+def add_config_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("config", help="a config file, such as configs/kitti/second_3class.py")
+    parser.add_argument("--data-root", help="use this in place of the config's data root")
+    parser.add_argument("--split", choices=["train", "val", "test"], default="train")
+
+
+def loader_config(options: argparse.Namespace) -> dict[str, Any]:
+    """The chosen split's loader settings, with the dataset built."""
+    from pointdata import build_dataset, load_config
+
+    config = load_config(options.config, options.data_root)
+    settings = config.get(f"{options.split}_dataloader")
+    if not settings:
+        raise ConfigError(f"{options.config} has no {options.split}_dataloader.")
+    return {**settings, "dataset": build_dataset(settings["dataset"])}

@@ -22,9 +22,7 @@ def load_config(
     """
     config = Config.fromfile(str(_locate(Path(path))))
     if data_root is not None:
-        old_roots = _data_roots(config._cfg_dict)
-        if not old_roots:
-            raise ConfigError(f"{path} has no data_root that could be moved to {data_root}.")
+        old_roots = _roots_to_move(config)
         for key, value in list(config.items()):
             config[key] = _moved(key, value, old_roots, os.fspath(data_root))
     return config
@@ -40,8 +38,21 @@ def _locate(path: Path) -> Path:
     raise ConfigError(f"There is no config file {path}.")
 
 
+def _roots_to_move(config: Any) -> set[PurePath]:
+    """The config's own root. An inherited dict keeps its root when a child config sets another,
+    so a single root in use counts too. Of several, only the config's own is meant."""
+    own = {PurePath(config.data_root)} if config.get("data_root") is not None else set()
+    used = _data_roots(list(config.values()))
+    roots = own | used if len(used) <= 1 else own & used
+    if not roots:
+        found = f"several: {', '.join(sorted(map(str, used)))}" if used else "none"
+        raise ConfigError(
+            f"data_root= replaces a config's data root, and {config.filename} has {found}."
+        )
+    return roots
+
+
 def _data_roots(value: Any) -> set[PurePath]:
-    """Every data root in use: an inherited dict keeps its own when a child sets another."""
     if isinstance(value, dict):
         own = value.get("data_root")
         roots = {PurePath(own)} if isinstance(own, str) else set()

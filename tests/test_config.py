@@ -33,3 +33,10 @@ def test_data_root_moves_only_what_hangs_on_it(tmp_path):
 def test_a_missing_config_is_named():
     with pytest.raises(ConfigError, match=r"no config file configs/none\.py"):
         load_config("configs/none.py")
+
+
+def test_a_second_datasets_root_stays(tmp_path):
+    (tmp_path / "c.py").write_text(
+        "data_root = 'a'\nx = [dict(data_root='a'), dict(data_root='b')]"
+    )
+    assert load_config(tmp_path / "c.py", "new").x == [dict(data_root="new"), dict(data_root="b")]

@@ -37,8 +37,10 @@ def run(options: argparse.Namespace) -> None:
     }
     with progress_bar("Converting") as progress:
         if options.only_gt_database:
-            if options.val_fraction is not None or options.image_size:
-                raise ConfigError("--only-gt-database keeps the split and the crop as they are.")
+            if options.val_fraction is not None or options.image_size or options.with_plane:
+                raise ConfigError(
+                    "--only-gt-database keeps the split, the crop and the planes as they are."
+                )
             report = rebuild_database(**common, progress=progress)
         else:
             report = convert_kitti(

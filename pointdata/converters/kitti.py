@@ -22,7 +22,7 @@ from pointdata.formats.scans import check_size, read_scan
 from pointdata.ops.projection import crop_to_view
 from pointdata.ops.rows import finite_rows
 from pointdata.parallel import Progress, ordered_map
-from pointdata.structures import Frame
+from pointdata.structures import Frame, Objects
 
 
 @dataclass
@@ -61,6 +61,11 @@ def convert_kitti(
     train = set(splits.get("train", ()))
 
     with Output(report.out_dir, extra_tag) as output:
+        parts = set(PART_OF_SPLIT.values())
+        output.protect(
+            [root / part / "velodyne" for part in parts],
+            [f"{part}/velodyne_reduced" for part in parts],
+        )
         database = DatabaseWriter(output, extra_tag, splits["train"]) if train else None
 
         def convert(job: tuple[str, str]) -> _Converted:
@@ -93,7 +98,7 @@ def convert_kitti(
             manifest.infos = _write_infos(output, extra_tag, report.splits)
             if database is not None:
                 manifest.databases = database.finish(report.splits["train"])
-        output.publish(manifest)
+        report.note_removed(output.publish(manifest))
     return report
 
 
@@ -202,7 +207,7 @@ def rebuild_database(
         database = DatabaseWriter(output, extra_tag, [frame.name for frame in frames])
 
         def cut_frame(frame: Frame) -> np.ndarray | DataError:
-            assert frame.objects is not None
+            frame.objects = frame.objects or Objects()
             path = report.out_dir / "training/velodyne_reduced" / frame.scan_file
             try:
                 cut = count_points(frame.objects, finite_rows(read_scan(path, frame.point_width)))
@@ -222,7 +227,9 @@ def rebuild_database(
                     progress(done, len(frames))
         raise_faults(faults)
 
-        source_root = _relative(Path(root_path), report.out_dir)
+        source_root = (
+            _relative(Path(root_path), report.out_dir) if Path(root_path).is_dir() else "."
+        )
         manifest = output.previous or Manifest("kitti", source_root, {"extra_tag": extra_tag})
         kept = [name for name in manifest.files if not name.startswith(f"{database.folder}/")]
         output.publish(replace(manifest, databases=database.finish(frames), files=kept))

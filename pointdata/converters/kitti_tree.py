@@ -61,8 +61,11 @@ class KittiTree:
     ) -> dict[str, list[str]]:
         """The frame names of each split that has any."""
         folder = self.root / "ImageSets"
-        lists = {split: folder / f"{split}.txt" for split in ("train", "val", "test")}
-        lists = {split: path for split, path in lists.items() if path.exists()}
+        lists = {
+            path.stem.lower(): path
+            for path in sorted(folder.glob("*"))
+            if path.name.lower() in ("train.txt", "val.txt", "test.txt")
+        }
         splits: dict[str, list[str]] = {}
         if val_fraction is not None:
             if lists.keys() & {"train", "val"}:
@@ -82,7 +85,8 @@ class KittiTree:
                     bad_lines = [fault]
                 faults += bad_lines
             if self._scans[part] and not splits.get(split):
-                notes.append(f"Skipped the {split} split: ImageSets/{split}.txt lists no frames.")
+                cause = "lists no frames" if split in lists else "is missing"
+                notes.append(f"Skipped the {split} split: ImageSets/{split}.txt {cause}.")
         if shared := set(splits.get("train", ())) & set(splits.get("val", ())):
             notes.append(f"Frames in both train and val: {len(shared)}. Scores will be too high.")
         return {split: names for split, names in splits.items() if names}

@@ -1,14 +1,17 @@
 """Outputs that appear whole or not at all."""
 
+import filecmp
 import os
 import shutil
 import tempfile
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from types import TracebackType
 from typing import Any
 
-from pointdata.errors import ConfigError
+from pointdata.errors import ConfigError, DataError
 from pointdata.formats.manifest import SUFFIX, Manifest, read_manifest
 
 
@@ -57,34 +60,54 @@ class Output:
         with open(self.staged(name), "wb") as file:
             file.write(data)
 
-    def publish(self, manifest: Manifest) -> None:
+    def protect(self, inputs: Iterable[Path], outputs: Iterable[str]) -> None:
+        """Refuse output folders that are input folders, by way of a link."""
+        sources = {folder.resolve(): folder for folder in inputs}
+        for name in outputs:
+            if source := sources.get((self.folder / name).resolve()):
+                raise ConfigError(
+                    f"{self.folder / name} is the same folder as {source}, whose files would be "
+                    "overwritten. Remove the link, or give another --out-dir."
+                )
+
+    def publish(self, manifest: Manifest) -> list[str]:
         """Move the files in, remove our outdated ones, and write the manifest last.
 
-        `manifest.files` comes with the earlier outputs that still belong.
+        `manifest.files` comes with the earlier outputs that still belong. Gives those removed.
         """
         manifest = replace(manifest, files=sorted({*manifest.files, *self._files}))
         earlier = self.previous.files if self.previous else []
+        outdated = set(earlier) - set(manifest.files) - self._files_of_other_tags()
         self._write_manifest(
             replace(manifest, complete=False, files=sorted({*earlier, *manifest.files}))
         )
         for entry in sorted(Path(self._staging).iterdir()):
             _move_into_place(entry, self.folder / entry.name)
-        self._remove(set(earlier) - set(manifest.files))
+        for name in map(PurePosixPath, outdated):
+            if not name.is_absolute() and ".." not in name.parts:
+                (self.folder / name).unlink(missing_ok=True)
         self._write_manifest(manifest)
+        return sorted(outdated)
 
     def _write_manifest(self, manifest: Manifest) -> None:
         draft = Path(self._staging, self.manifest_path.name)
         draft.write_bytes(manifest.to_bytes())
         draft.replace(self.manifest_path)
 
-    def _remove(self, outdated: set[str]) -> None:
-        if outdated:
-            for path in self.folder.glob(f"*{SUFFIX}"):  # tags share their reduced scans
-                if path != self.manifest_path:
-                    outdated -= set(read_manifest(path).files)
-        for name in map(PurePosixPath, outdated):
-            if not name.is_absolute() and ".." not in name.parts:
-                (self.folder / name).unlink(missing_ok=True)
+    def _files_of_other_tags(self) -> set[str]:
+        """Tags share their reduced scans, so one must not change or remove another's."""
+        claimed: set[str] = set()
+        for path in set(self.folder.glob(f"*{SUFFIX}")) - {self.manifest_path}:
+            with suppress(DataError):  # a file of the user's with such a name
+                claimed.update(read_manifest(path).files)
+            for name in sorted(claimed & self._files):
+                target = self.folder / name
+                if target.exists() and not filecmp.cmp(self.staged(name), target, shallow=False):
+                    raise ConfigError(
+                        f"{target} would change, and the conversion in {path.name} uses it. "
+                        "Give another --out-dir, or delete that manifest if it is outdated."
+                    )
+        return claimed
 
 
 def _move_into_place(source: Path, target: Path) -> None:
@@ -92,5 +115,7 @@ def _move_into_place(source: Path, target: Path) -> None:
     if source.is_dir() and target.is_dir():
         for entry in source.iterdir():
             _move_into_place(entry, target / entry.name)
-    else:
-        shutil.move(source, target)  # a linked folder may be on another disk
+        return
+    if target.is_symlink():  # a copy would write through it
+        target.unlink()
+    shutil.move(source, target)  # a linked folder may be on another disk

@@ -14,6 +14,14 @@ class Report:
     splits: dict[str, list[Frame]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
+    def note_removed(self, files: list[str]) -> None:
+        if files:
+            named = sorted(files, key=lambda name: name.count("/"))[:4]
+            self.notes.append(
+                f"Removed {len(files)} earlier outputs that no longer belong: {', '.join(named)}"
+                + (", ..." if len(files) > len(named) else "")
+            )
+
 
 def raise_faults(faults: Iterable[DataError]) -> None:
     """One error that lists them all."""

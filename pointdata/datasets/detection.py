@@ -1,5 +1,6 @@
 """The dataset that serves frames with 3D boxes, whatever they were converted from."""
 
+import os
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,7 +10,7 @@ import numpy as np
 
 from pointdata import arguments
 from pointdata.datasets.base import Dataset
-from pointdata.datasets.locations import locate
+from pointdata.datasets.locations import info_file, locate
 from pointdata.errors import ConfigError, PipelineError, suggestion
 from pointdata.formats.camera_frame import plane_to_lidar
 from pointdata.formats.files import FilePath
@@ -25,6 +26,7 @@ from pointdata.transforms.compose import is_ours, step_name
 from pointdata.transforms.load_annotations import lift_boxes
 from pointdata.transforms.sample import Sample, labels_by_name
 
+_MODALITIES = ("use_lidar", "use_camera", "use_radar", "use_map", "use_external")
 _FIELD_LISTS = ("img_fields", "bbox_fields", "bbox3d_fields", "pts_mask_fields", "pts_seg_fields")
 
 
@@ -32,7 +34,6 @@ class DetectionDataset(Dataset):
     """Reads an info file, and runs `pipeline` on its frames. docs/loading.md has the arguments."""
 
     DEFAULT_CLASSES: ClassVar[tuple[str, ...]] = ()
-    DEFAULT_PREFIX: ClassVar[Mapping[str, str]] = {"pts": "points", "img": "images"}
 
     def __init__(
         self,
@@ -55,29 +56,43 @@ class DetectionDataset(Dataset):
         arguments.local_storage(backend_args, file_client_args)
         if ann_file is None:
             raise ConfigError("ann_file must name an info file, such as kitti_infos_train.pkl.")
-        if box_type_3d.lower() != "lidar" or not (modality or {}).get("use_lidar", True):
+        modality = modality or {}
+        arguments.known_keys("modality", modality, _MODALITIES)
+        if box_type_3d.lower() != "lidar" or not modality.get("use_lidar", True):
             raise ConfigError("only LiDAR is served: box_type_3d='LiDAR', and use_lidar=True.")
         self.test_mode = test_mode
         self.filter_empty_gt = filter_empty_gt
         self.max_refetch = arguments.whole_number("max_refetch", max_refetch)
         self._metainfo = dict(metainfo or {})
         self.pipeline = pipeline if isinstance(pipeline, Compose) else Compose(pipeline)
+        self.ann_file = info_file(data_root, ann_file)
+        frames = self.load_frames()
         self.locations = locate(
-            data_root, ann_file, data_prefix or {}, source_root, self.DEFAULT_PREFIX
+            data_root, self.ann_file, data_prefix or {}, source_root, self.default_prefix(frames)
         )
-        frames = _subset(self.load_frames(), indices)
+        frames = _subset(frames, indices)
+        if modality.get("use_camera") and not all(frame.image_file for frame in frames):
+            raise ConfigError(f"use_camera is on, but {self.ann_file} has frames without images.")
         self.frames = FrameTable(frames, list(map(_lidar_plane, frames)))
         self.classes = self._choose_classes(classes)
         self._split_objects()
         widths = frozenset(self.frames.point_widths.tolist())
         no_plane = int(np.isnan(self.frames.planes[:, 0]).sum())
-        self.pipeline.check(Source(self.locations.infos.name, self.classes, widths, no_plane))
+        self.pipeline.check(Source(self.ann_file.name, self.classes, widths, no_plane))
 
     def load_frames(self) -> list[Frame]:
-        return read_infos(self.locations.infos)
+        return read_infos(self.ann_file)
+
+    def default_prefix(self, frames: list[Frame]) -> dict[str, str]:
+        """The folders of scans and images where neither the config nor a manifest names them."""
+        return {"pts": "points", "img": "images"}
 
     def _choose_classes(self, given: Any) -> tuple[str, ...]:
         if given is not None and not isinstance(given, list | tuple):
+            if not os.path.isfile(given):
+                raise ConfigError(
+                    f"classes is a list of names, or a text file of them, not {given!r}."
+                )
             given = [" ".join(row.fields) for row in read_rows(given)]
         stated = self._metainfo.get("classes")
         if given is not None and stated is not None and list(given) != list(stated):
@@ -89,7 +104,7 @@ class DetectionDataset(Dataset):
         for name, label in zip(classes, labels_by_name(classes, known), strict=True):
             if label < 0 and found:
                 hint = suggestion(name, found)
-                warnings.warn(f"{self.locations.infos} has no {name}. {hint}", stacklevel=2)
+                warnings.warn(f"{self.ann_file} has no {name}. {hint}", stacklevel=2)
         return classes
 
     def _found_classes(self) -> list[str]:
@@ -207,7 +222,7 @@ class DetectionDataset(Dataset):
             return PipelineError(f"No sample could be made: {tally}.")
         return PipelineError(
             f"No frame keeps a box of the classes {list(self.classes)}: {tally}. "
-            f"{self.locations.infos.name} has the classes {self._found_classes()}. "
+            f"{self.ann_file.name} has the classes {self._found_classes()}. "
             "Mend the cause, or set filter_empty_gt=False, or test_mode=True for unlabelled frames."
         )
 
@@ -215,7 +230,7 @@ class DetectionDataset(Dataset):
 def _subset(frames: list[Frame], indices: int | Sequence[int] | None) -> list[Frame]:
     if indices is None:
         return frames
-    if isinstance(indices, int):
+    if isinstance(indices, int | np.integer):
         return frames[:indices] if indices >= 0 else frames[indices:]
     if any(not -len(frames) <= index < len(frames) for index in indices):
         raise ConfigError(f"indices reach past the {len(frames)} frames that there are.")

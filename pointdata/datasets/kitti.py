@@ -1,11 +1,10 @@
 """KITTI."""
 
-from collections.abc import Mapping
-from typing import ClassVar
 
 from pointdata.datasets.detection import DetectionDataset
 from pointdata.formats.kitti_labels import CLASSES
 from pointdata.registry import DATASETS
+from pointdata.structures import Frame
 
 
 @DATASETS.register_module()
@@ -13,7 +12,8 @@ class KittiDataset(DetectionDataset):
     """The output of `create_data.py kitti`, ours or mmdet3d's."""
 
     DEFAULT_CLASSES = CLASSES
-    DEFAULT_PREFIX: ClassVar[Mapping[str, str]] = {
-        "pts": "training/velodyne_reduced",
-        "img": "training/image_2",
-    }
+
+    def default_prefix(self, frames: list[Frame]) -> dict[str, str]:
+        is_test_split = frames and all(frame.objects is None for frame in frames)
+        part = "testing" if is_test_split else "training"
+        return {"pts": f"{part}/velodyne_reduced", "img": f"{part}/image_2"}

@@ -15,21 +15,19 @@ from pointdata.formats.manifest import manifest_of
 class Locations:
     """Absolute paths, so that a change of working directory does no harm."""
 
-    infos: Path
     scans: str
     images: str
 
 
 def locate(
     data_root: FilePath | None,
-    ann_file: FilePath,
+    infos: Path,
     data_prefix: Mapping[str, str],
     source_root: FilePath | None,
     default_prefix: Mapping[str, str],
 ) -> Locations:
     """A folder is looked for under `data_root`, then under the root that was converted."""
     arguments.known_keys("data_prefix", data_prefix, ["pts", "img", "sweeps"])
-    infos = _info_file(data_root, ann_file).absolute()
     roots = [infos.parent if data_root is None else Path(data_root).absolute()]
     manifest = manifest_of(infos)
     if source_root is not None:
@@ -39,8 +37,10 @@ def locate(
     recorded = manifest.infos.get(infos.name, {}) if manifest else {}
 
     def folder(key: str, recorded_key: str) -> str:
-        prefix = data_prefix.get(key) or recorded.get(recorded_key) or default_prefix[key]
-        _check_part(key, prefix, recorded.get(recorded_key), infos)
+        expected = recorded.get(recorded_key) or default_prefix[key]
+        prefix = data_prefix.get(key) or expected
+        if recorded or any((root / expected).is_dir() for root in roots):
+            _check_part(key, prefix, expected, infos)
         places = [root / prefix for root in roots]
         found = next((place for place in places if place.is_dir()), None)
         if found is None and key == "pts":
@@ -50,10 +50,10 @@ def locate(
             )
         return os.fspath(found or places[-1])
 
-    return Locations(infos, folder("pts", "scans"), folder("img", "images"))
+    return Locations(folder("pts", "scans"), folder("img", "images"))
 
 
-def _info_file(data_root: FilePath | None, ann_file: FilePath) -> Path:
+def info_file(data_root: FilePath | None, ann_file: FilePath) -> Path:
     """1.x configs give `ann_file` relative to the root, and older ones with the root in front."""
     given = Path(ann_file)
     places = [Path(data_root or "") / given]
@@ -61,14 +61,14 @@ def _info_file(data_root: FilePath | None, ann_file: FilePath) -> Path:
         places.append(given)
     for place in places:
         if place.is_file():
-            return place
+            return place.absolute()
     raise DataError.at(
         given if given.is_relative_to(data_root or "") else places[0],
         "the file is missing. Run `pointdata create-data`, or set data_root to its output.",
     )
 
 
-def _check_part(key: str, prefix: str, recorded: str | None, infos: Path) -> None:
+def _check_part(key: str, prefix: str, recorded: str, infos: Path) -> None:
     """KITTI's ids restart in `testing/`, so the other part would load with no complaint."""
     parts = {PurePath(path).parts[0] for path in (prefix, recorded) if path and path != "."}
     if parts == {"training", "testing"}:

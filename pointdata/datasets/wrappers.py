@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
+from mmengine.config import Config
+
 from pointdata import arguments
 from pointdata.datasets.base import Dataset, fetch
 from pointdata.errors import ConfigError
@@ -20,6 +22,10 @@ def build_dataset(cfg: Any, default_args: Mapping[str, Any] | None = None) -> An
         return DATASETS.build(cfg, default_args)
     if isinstance(cfg, list | tuple):
         return ConcatDataset([build_dataset(part, default_args) for part in cfg])
+    if isinstance(cfg, Config):
+        raise ConfigError(
+            "This is a whole config. Pass its train_dataloader, or that one's dataset."
+        )
     if not hasattr(cfg, "__getitem__") or isinstance(cfg, str):
         raise ConfigError(f"A dataset is given as dict(type=..., ...), not as {cfg!r}.")
     return cfg

@@ -128,12 +128,13 @@ def _frame(item: dict, names: dict[int, str], calibrations: dict[tuple, Calibrat
     if key not in calibrations:
         cam2img, lidar2cam = (_padded(camera[name]) for name in ("cam2img", "lidar2cam"))
         calibrations[key] = Calibration({MAIN_CAMERA: cam2img}, np.eye(4), lidar2cam)
-    plane = item.get("plane")
+    plane, instances = item.get("plane"), item.get("instances") or []
+    is_labelled = instances or "cam_instances" in item  # a test frame has neither
     return Frame(
         name=PurePath(scan["lidar_path"]).stem,
         scan_file=scan["lidar_path"],
         point_width=int(scan["num_pts_feats"]),
-        objects=_objects(item.get("instances") or [], names, calibrations[key]),
+        objects=_objects(instances, names, calibrations[key]) if is_labelled else None,
         calibration=calibrations[key],
         image_file=camera.get("img_path"),
         image_shape=(int(camera["height"]), int(camera["width"])) if "height" in camera else None,

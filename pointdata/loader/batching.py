@@ -22,7 +22,7 @@ def collate(batch: Sequence[Any], samples_per_gpu: int | None = None) -> Any:
     return _collate(batch, whole_number("samples_per_gpu", size, 1))
 
 
-def _collate(batch: Sequence[Any], size: int) -> Any:
+def _collate(batch: Sequence[Any], size: int, name: str = "sample") -> Any:
     first = batch[0]
     if isinstance(first, DataContainer):
         items = [container.data for container in batch]
@@ -33,20 +33,20 @@ def _collate(batch: Sequence[Any], size: int) -> Any:
     if isinstance(first, Mapping):
         if any(sample.keys() != first.keys() for sample in batch):
             raise ValueError("The samples of a batch have different keys.")
-        return {key: _collate([sample[key] for sample in batch], size) for key in first}
+        return {key: _collate([sample[key] for sample in batch], size, key) for key in first}
     if isinstance(first, list | tuple):
         if any(len(sample) != len(first) for sample in batch):
             raise ValueError(
-                "Lists of different lengths cannot be collated by position. "
+                f"{name!r}: lists of different lengths cannot be collated by position. "
                 "Wrap each in DataContainer(..., cpu_only=True)."
             )
-        return [_collate(column, size) for column in zip(*batch, strict=True)]
+        return [_collate(column, size, name) for column in zip(*batch, strict=True)]
     try:
         return default_collate(list(batch))
-    except TypeError:
+    except (TypeError, RuntimeError) as error:
         raise TypeError(
-            f"A {type(first).__name__} cannot be batched. End the pipeline with Collect3D, "
-            "or wrap the value in DataContainer(..., cpu_only=True)."
+            f"{name!r} cannot be batched ({error}). End the pipeline with Collect3D, and wrap "
+            "values of your own in DataContainer(..., cpu_only=True)."
         ) from None
 
 

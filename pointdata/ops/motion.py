@@ -27,6 +27,15 @@ def similarity(
     return 1.0, float(angle), math.cos(angle), math.sin(angle), float(scale), x, y, z
 
 
+def combined(motions: Sequence[Motion]) -> Motion:
+    """One motion that does what these do in turn."""
+    mirror, angle, scale, shift = 1.0, 0.0, 1.0, np.array([0.0, 0, 0, 1])
+    for motion in motions:
+        mirror, angle, scale = mirror * motion[0], motion[0] * angle + motion[1], scale * motion[4]
+        shift = motion_matrix(motion) @ shift
+    return mirror, *similarity(angle, scale, shift[:3].tolist())[1:]
+
+
 def rotation_matrix(angle: float) -> np.ndarray:
     """The turn about z as mmdet3d records it: a row vector times this matrix."""
     cos, sin = math.cos(angle), math.sin(angle)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pointdata.ops import points_in_boxes
 from pointdata.ops.corners import box_corners
 from pointdata.ops.motion import Motion, move_boxes
 from pointdata.structures.array_wrapper import ArrayWrapper, as_tensor
@@ -36,7 +37,7 @@ def limit_period(angle: Any, offset: float = 0.5, period: float = 2 * math.pi) -
 class LiDARInstance3DBoxes(ArrayWrapper):
     """Rows of x, y, z (bottom centre), length, width, height, yaw, and optionally vx, vy.
 
-    It has the members of mmdet3d's class of this name. `origin` says where in the box the given
+    It has the members of mmdet3d's class that transforms use. `origin` says where in the box the given
     position lies: (0.5, 0.5, 0.5) is its centre. The input is copied.
     """
 
@@ -102,6 +103,27 @@ class LiDARInstance3DBoxes(ArrayWrapper):
     @property
     def corners(self) -> torch.Tensor:
         return as_tensor(box_corners(self.array).astype(np.float32))
+
+    @property
+    def nearest_bev(self) -> torch.Tensor:
+        """x min, y min, x max, y max, with the yaw rounded to a quarter turn."""
+        is_across = abs(limit_period(self.array[:, 6:7], 0.5, math.pi)) > math.pi / 4
+        half = np.where(is_across, self.array[:, [4, 3]], self.array[:, 3:5]) / 2
+        return as_tensor(np.hstack([self.array[:, :2] - half, self.array[:, :2] + half]))
+
+    def nonempty(self, threshold: float = 0.0) -> torch.Tensor:
+        return (self.dims > threshold).all(dim=1)
+
+    def enlarged_box(self, extra_width: float) -> LiDARInstance3DBoxes:
+        """Boxes that reach this much further on every side."""
+        larger = self.clone()
+        larger.array[:, 3:6] += 2 * extra_width
+        larger.array[:, 2] -= extra_width
+        return larger
+
+    def points_in_boxes_all(self, points: Any) -> torch.Tensor:
+        """(N, M): 1 where a point is in a box, and otherwise 0."""
+        return points_in_boxes(points, self.tensor).int()
 
     def new_box(self, rows: Any) -> LiDARInstance3DBoxes:
         return LiDARInstance3DBoxes(rows, self.box_dim)

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pointdata.ops.motion import Motion, move_points
-from pointdata.structures.array_wrapper import ArrayWrapper
+from pointdata.structures.array_wrapper import ArrayWrapper, as_tensor
 
 if TYPE_CHECKING:
     import torch
 
 
 class LiDARPoints(ArrayWrapper):
-    """Rows of x, y, z and further features, with the members of mmdet3d's class of this name.
+    """Rows of x, y, z and further features, with mmdet3d's members that transforms use.
 
     `attribute_dims` names columns, as in `dict(height=3)`. The input is copied.
     """
@@ -52,6 +52,12 @@ class LiDARPoints(ArrayWrapper):
 
     def move(self, motion: Motion) -> None:
         move_points(self.array, motion)
+
+    def shuffle(self) -> torch.Tensor:
+        """Shuffle with NumPy's global generator, and give the order."""
+        order = np.random.permutation(len(self))
+        self.array = self.array[order]
+        return as_tensor(order)
 
     def flip(self, bev_direction: str = "horizontal") -> None:
         self._flip(bev_direction)

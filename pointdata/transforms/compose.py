@@ -69,8 +69,8 @@ class Compose(Transform):
                 raise _located(error, step, frame) from error
             if result is None:
                 return None, step
-            if type(result) is dict and "gt_labels_3d" in result:
-                emptied_by = None if len(result["gt_labels_3d"]) else emptied_by or step
+            if type(result) is dict and "gt_bboxes_3d" in result:
+                emptied_by = None if len(result["gt_bboxes_3d"]) else emptied_by or step
         return result, emptied_by
 
 

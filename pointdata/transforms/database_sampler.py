@@ -55,6 +55,7 @@ class DataBaseSampler:
         path = Path(info_path).absolute()
         data = read_bytes(path)
         index = parse_index(data, path)
+        _check_rules(prepare or {}, (*index.class_names, *self.names))
         members = [_usable_rows(index, name, prepare or {}) for name in self.names]
         rows = np.concatenate([np.zeros(0, np.int64), *members])
         self.boxes = index.boxes[rows]
@@ -97,8 +98,16 @@ class DataBaseSampler:
         return f"DataBaseSampler({len(self.boxes)} objects of {list(self.names)})"
 
 
-def _usable_rows(index: DatabaseIndex, name: str, prepare: Mapping[str, Any]) -> np.ndarray:
+def _check_rules(prepare: Mapping[str, Any], known: tuple[str, ...]) -> None:
     arguments.known_keys("prepare", prepare, ["filter_by_difficulty", "filter_by_min_points"])
+    names = tuple(prepare.get("filter_by_min_points", ()))
+    for name, label in zip(names, labels_by_name(names, known), strict=True):
+        if label < 0:
+            cause = f"filter_by_min_points names {name!r}, which the database lacks."
+            warnings.warn(f"{cause} {suggestion(name, known)}", stacklevel=2)
+
+
+def _usable_rows(index: DatabaseIndex, name: str, prepare: Mapping[str, Any]) -> np.ndarray:
     kinds = np.flatnonzero(np.array(labels_by_name(tuple(index.class_names), (name,))) == 0)
     rows = np.flatnonzero(np.isin(index.kinds, kinds))
     if not len(rows):

@@ -62,9 +62,13 @@ class ObjectNameFilter(Transform):
         self.classes = arguments.class_names("classes", classes)
 
     def check(self, source: Source) -> None:
-        if self.classes and max(labels_by_name(self.classes, source.classes)) < 0:
-            hint = suggestion(self.classes[0], source.classes)
-            raise ConfigError(f"the dataset has none of the classes {list(self.classes)}. {hint}")
+        for name, label in zip(
+            self.classes, labels_by_name(self.classes, source.classes), strict=True
+        ):
+            if label < 0:
+                raise ConfigError(
+                    f"the dataset has no class {name!r}. {suggestion(name, source.classes)}"
+                )
 
     def __call__(self, sample: Sample) -> Sample:
         boxes_of(sample)  # its absence has the better message

@@ -29,7 +29,7 @@ META_KEYS = (
     *("pcd_scale_factor", "pcd_trans", "transformation_3d_flow"),
 )
 _LABEL_KEYS = frozenset(key for key in OBJECT_FIELDS if "labels" in key)
-_TRUTH_KEYS = frozenset({"gt_bboxes_3d", *OBJECT_FIELDS, *POINT_FIELDS})
+_TRUTH_KEYS = frozenset({"gt_bboxes_3d", "obstacles", *OBJECT_FIELDS, *POINT_FIELDS})
 _BUNDLED_KEYS = frozenset({"points", *VOXEL_FIELDS, *_TRUTH_KEYS})
 
 
@@ -65,7 +65,7 @@ class DefaultFormatBundle3D(Transform):
 
     def check(self, source: Source) -> None:
         labels = labels_by_name(self.class_names, source.classes)
-        is_in_order = all(label in (-1, position) for position, label in enumerate(labels))
+        is_in_order = labels == tuple(range(len(labels)))
         if not is_in_order and "gt_labels_3d" in self._keys:
             raise ConfigError(
                 f"class_names is {list(self.class_names)}, but labels are positions in the "

@@ -7,9 +7,10 @@ import numpy as np
 
 from pointdata import arguments
 from pointdata.errors import ConfigError
-from pointdata.ops.motion import FLIPS, rotation_matrix, similarity
+from pointdata.ops.motion import FLIPS, combined, rotation_matrix, similarity
 from pointdata.registry import TRANSFORMS
 from pointdata.transforms.base import RandomTransform
+from pointdata.transforms.camera_view import flip_image
 from pointdata.transforms.sample import Sample, move_scene
 
 _STILL = similarity()
@@ -21,9 +22,27 @@ def _preset(sample: Sample, key: str, drawn: Any) -> Any:
 
 
 def _record(sample: Sample, flow: Sequence[str], values: dict[str, Any]) -> None:
-    sample.update(values)
-    sample["drawn_keys"] = (*sample.get("drawn_keys", ()), *values)
-    sample.setdefault("transformation_3d_flow", []).extend(flow)
+    """mmdet3d's keys hold one step of each kind. After a second, they hold the net effect."""
+    drawn = sample.get("drawn_keys", frozenset())
+    flow = [*sample.get("transformation_3d_flow", ()), *flow]
+    if not drawn.isdisjoint(values):
+        mirror, angle, _, _, scale, *shift = combined(sample.get("motions", ()))
+        values = _flip_values(mirror < 0, False) | _similarity_values(angle, scale, shift)
+        flow = ["HF"] * (mirror < 0) + ["R", "S", "T"]
+    sample.update(values, drawn_keys=drawn.union(values), transformation_3d_flow=flow)
+
+
+def _flip_values(horizontal: bool, vertical: bool) -> dict[str, Any]:
+    return {"pcd_horizontal_flip": horizontal, "pcd_vertical_flip": vertical}
+
+
+def _similarity_values(angle: float, scale: float, shift: Sequence[float]) -> dict[str, Any]:
+    return {
+        "pcd_rotation": rotation_matrix(angle),
+        "pcd_rotation_angle": angle,
+        "pcd_scale_factor": scale,
+        "pcd_trans": np.array(shift),
+    }
 
 
 @TRANSFORMS.register_module()
@@ -58,7 +77,9 @@ class RandomFlip3D(RandomTransform[tuple[bool, bool]]):
         if vertical:
             move_scene(sample, FLIPS["vertical"])
         flow = ["HF"] * horizontal + ["VF"] * vertical
-        _record(sample, flow, {"pcd_horizontal_flip": horizontal, "pcd_vertical_flip": vertical})
+        _record(sample, flow, _flip_values(horizontal, vertical))
+        if self.sync_2d and "img" in sample:
+            flip_image(sample, horizontal)
 
 
 class Similarity(NamedTuple):
@@ -96,10 +117,4 @@ class GlobalRotScaleTrans(RandomTransform[Similarity]):
         motion = similarity(angle, scale, shift)
         if motion != _STILL:
             move_scene(sample, motion)
-        values = {
-            "pcd_rotation": rotation_matrix(angle),
-            "pcd_rotation_angle": angle,
-            "pcd_scale_factor": scale,
-            "pcd_trans": np.array(shift),
-        }
-        _record(sample, "RST", values)
+        _record(sample, "RST", _similarity_values(angle, scale, shift))

@@ -19,6 +19,7 @@ class ObjectNoise(RandomTransform[int]):
     """Turns and shifts each box with its points, by the first of `num_try` draws that is free.
 
     A box with no free draw stays. Records each box's (dx, dy, dz, angle) as `object_noise`.
+    The image does not change, so neither do the 2D labels.
     """
 
     def __init__(

@@ -62,6 +62,8 @@ def _adopt(sample: Sample, key: str, kind: type) -> Any:
 
 
 def labels_of(sample: Sample) -> np.ndarray:
+    if "gt_labels_3d" not in sample:
+        raise ConfigError("the sample has no 'gt_labels_3d'. LoadAnnotations3D must keep them.")
     return np.ascontiguousarray(sample["gt_labels_3d"], np.int64)
 
 

@@ -175,3 +175,23 @@ def test_a_calibration_that_sees_nothing_stops_the_run(base):
     (base / "training/calib/000000.txt").write_text(calibration_text(rows))
     with pytest.raises(DataError, match=r"calib/000000\.txt: .*kept 0 of 25 points"):
         convert_kitti(base)
+
+
+def test_raw_scans_are_not_overwritten_through_a_link(base):
+    (base / "training/velodyne_reduced").symlink_to("velodyne")
+    with pytest.raises(ConfigError, match="same folder"):
+        convert_kitti(base)
+    assert (base / "training/velodyne/000000.bin").read_bytes() == base_points().tobytes()
+
+
+def test_one_tag_cannot_change_anothers_scans(base):
+    (base / "download_manifest.json").write_text('{"mine": 1}')
+    convert_kitti(base)
+    convert_kitti(base, extra_tag="same")
+    (base / "ImageSets/train.txt").unlink()
+    notes = " ".join(convert_kitti(base).notes)
+    assert "train.txt is missing" in notes
+    assert "no longer belong: kitti_dbinfos_train.pkl" in notes
+    shutil.rmtree(base / "training/image_2")
+    with pytest.raises(ConfigError, match="would change"):
+        convert_kitti(base, extra_tag="uncropped")

@@ -103,3 +103,8 @@ def test_wrappers(scene):
     assert angles[0] == angles[1] != angles[2]
     with pytest.raises(ConfigError, match="a label would mean two things"):
         train + kitti(scene, classes=["Car"])
+
+
+def test_test_frames_are_recognised_without_a_manifest(scene_copy):
+    (scene_copy / "kitti_manifest.json").unlink()
+    test_test_frames_come_from_the_testing_folder(scene_copy)

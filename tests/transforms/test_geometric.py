@@ -39,7 +39,7 @@ def test_the_recorded_values_are_the_applied_ones():
 
 def test_a_preset_wins_but_an_earlier_step_does_not():
     sample = RandomFlip3D()(moving_car(pcd_horizontal_flip=True))
-    assert RandomFlip3D()(sample)["transformation_3d_flow"] == ["HF"]
+    assert RandomFlip3D()(sample)["pcd_horizontal_flip"] is True
     assert GlobalRotScaleTrans()(moving_car(pcd_scale_factor=2))["gt_bboxes_3d"].array[0, 3] == 8
 
 
@@ -67,3 +67,16 @@ def test_noise_makes_no_overlap(scene):
         boxes = np.vstack([sample["gt_bboxes_3d"].array, sample["obstacles"]])
         assert np.triu(shared_areas(boxes, boxes), 1).max() < 1e-6
         assert sample["object_noise"].any(axis=1).mean() > 0.9
+
+
+def test_repeated_steps_record_their_net_effect():
+    steps = [
+        GlobalRotScaleTrans(3, [0.5, 2], 1),
+        RandomFlip3D(True, 1, 1),
+        RandomFlip3D(True, 0, 1),
+    ]
+    sample = Compose([*steps, steps[0]])(moving_car())
+    assert sample["transformation_3d_flow"] == ["HF", "R", "S", "T"]
+    linear = sample["pcd_rotation"] * sample["pcd_scale_factor"]
+    expected = base_points()[:, :3] * [1, -1, 1] @ linear + sample["pcd_trans"]
+    np.testing.assert_allclose(sample["points"].array[:, :3], expected, atol=1e-4)

@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 from pointdata import build_dataloader, load_config
+from pointdata.converters.kitti import convert_kitti
 
 CONFIG = "configs/kitti/pointpillars_3class.py"
 FOLDERS = {"velodyne": "bin", "calib": "txt", "image_2": "png", "label_2": "txt", "planes": "txt"}
@@ -48,14 +49,15 @@ def convert(root: Path, frames: int) -> None:
 
 def inflate(root: Path, frames: int, objects: int) -> None:
     """Repeat the training infos and the index, which then stands for one that mmdet3d wrote."""
-    infos = pickle.loads((root / "kitti_infos_train.pkl").read_bytes())
-    index = pickle.loads((root / "kitti_dbinfos_train.pkl").read_bytes())
-    items, times = infos["data_list"], -(-objects // sum(map(len, index.values())))
-    infos["data_list"] = [items[n % len(items)] for n in range(frames)]
-    (root / "kitti_infos_train.pkl").write_bytes(pickle.dumps(infos))
-    (root / "kitti_dbinfos_train.pkl").write_bytes(
-        pickle.dumps({k: v * times for k, v in index.items()})
-    )
+    infos_file, index_file = root / "kitti_infos_train.pkl", root / "kitti_dbinfos_train.pkl"
+    infos, index = pickle.loads(infos_file.read_bytes()), pickle.loads(index_file.read_bytes())
+    while len(infos["data_list"]) < frames:
+        infos["data_list"] += pickle.loads(infos_file.read_bytes())["data_list"]
+    while sum(map(len, index.values())) < objects:
+        for name, entries in pickle.loads(index_file.read_bytes()).items():
+            index[name] += entries
+    infos_file.write_bytes(pickle.dumps(infos))
+    index_file.write_bytes(pickle.dumps(index))
 
 
 def private_megabytes(pid: int | None) -> float:
@@ -93,6 +95,7 @@ def main() -> None:
     source = parser.parse_args().data.resolve()
     with tempfile.TemporaryDirectory() as work:
         small, full = Path(work, "small"), Path(work, "full")
+        convert_kitti(source, Path(work, "warm"))  # fills the page cache and the compile cache
         for root, sizes in ((small, (400, 400, 800)), (full, (3712, 3769, 7518))):
             link_tree(source, root, *sizes)
             convert(root, sum(sizes))

@@ -1,6 +1,5 @@
 """KITTI."""
 
-
 from pointdata.datasets.detection import DetectionDataset
 from pointdata.formats.kitti_labels import CLASSES
 from pointdata.registry import DATASETS

@@ -15,7 +15,7 @@ from pointdata.loader.batching import collate
 from pointdata.loader.dense import collate_dense
 from pointdata.loader.processes import Job, ProcessPool
 from pointdata.loader.sampler import EpochSampler
-from pointdata.parallel import ordered_map
+from pointdata.parallel import ordered_map, usable_cores
 from pointdata.registry import construct
 from pointdata.transforms.compose import is_thread_safe
 
@@ -132,7 +132,8 @@ class DataLoader:
         if self._pool is not None:
             return self._pool.run(jobs)
         if self.num_workers:
-            return ordered_map(self._make, jobs, self.num_workers, self.prefetch_factor)
+            threads = min(self.num_workers, max(usable_cores(), 2))  # more only fight for the GIL
+            return ordered_map(self._make, jobs, threads, self.prefetch_factor)
         return (self._make(job) for job in jobs)
 
 

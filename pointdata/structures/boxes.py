@@ -37,8 +37,8 @@ def limit_period(angle: Any, offset: float = 0.5, period: float = 2 * math.pi) -
 class LiDARInstance3DBoxes(ArrayWrapper):
     """Rows of x, y, z (bottom centre), length, width, height, yaw, and optionally vx, vy.
 
-    It has the members of mmdet3d's class that transforms use. `origin` says where in the box the given
-    position lies: (0.5, 0.5, 0.5) is its centre. The input is copied.
+    It has the members of mmdet3d's class that transforms use. `origin` says where in the box the
+    given position lies: (0.5, 0.5, 0.5) is its centre. The input is copied.
     """
 
     MIN_COLUMNS = 7

@@ -32,6 +32,11 @@ ROWS = {
     "full": ("Training sample from full scans", ["samples", "--full-scans"]),
     "user": ("The loader with one user transform", ["loader", "--user-transform"]),
     "start": ("Process start to first batch", ["first-batch"]),
+    **{
+        f"{job}-{count}": (f"`{op}`, {count:,} boxes", [job, f"--boxes={count}"])
+        for job, op in (("collision", "box_collision"), ("inside", "points_in_boxes"))
+        for count in (50, 2000)
+    },
 }
 
 

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import sys
 import time
 from itertools import chain, islice, repeat
 from pathlib import Path
@@ -35,6 +34,11 @@ class Pointdata:
         self.config = pointdata.load_config(f"configs/kitti/{CONFIGS[model][0]}")
         self.dataset, self.loader = pointdata.build_dataset, pointdata.build_dataloader
 
+    def ops(self) -> dict[str, Any]:
+        from pointdata.ops import box_collision, points_in_boxes
+
+        return {"collision": box_collision, "inside": points_in_boxes}
+
     def work(self, sample: dict) -> tuple[int, int]:
         return len(sample["points"].data), len(sample.get("gt_labels_3d", ()))
 
@@ -57,6 +61,17 @@ class Mmdet3d:
         from mmengine.runner import Runner
 
         return Runner.build_dataloader(config, seed)
+
+    def ops(self) -> dict[str, Any]:
+        from mmdet3d.datasets.transforms.data_augment_utils import box_collision_test
+        from mmdet3d.structures.ops.box_np_ops import center_to_corner_box2d, points_in_rbbox
+
+        def collision(*sets: np.ndarray) -> np.ndarray:
+            return box_collision_test(
+                *(center_to_corner_box2d(b[:, :2], b[:, 3:5], b[:, 6]) for b in sets)
+            )
+
+        return {"collision": collision, "inside": points_in_rbbox}
 
     def work(self, sample: dict) -> tuple[int, int]:
         return len(sample["inputs"]["points"]), len(sample["data_samples"].gt_instances_3d)
@@ -93,13 +108,29 @@ def time_first_batch(side: Any, config: Any, _: float) -> dict:
     return {"clock": time.time()}
 
 
+def time_op(side: Any, name: str, count: int, seconds: float) -> dict:
+    """Cars strewn over KITTI's range, against as many others or against a reduced scan."""
+    low, high = [0, -40, -2, 3, 1.4, 1.4, -3.2], [70, 40, -1, 5, 2, 2, 3.2]
+    others, boxes = np.random.default_rng(0).uniform(low, high, (2, count, 7)).astype(np.float32)
+    scan = min(Path("data/kitti/training/velodyne_reduced").iterdir())
+    first = others if name == "collision" else np.fromfile(scan, np.float32).reshape(-1, 4)
+    op = side.ops()[name]
+    op(first, boxes)
+    start, calls = time.perf_counter(), 0
+    while time.perf_counter() - start < seconds / 3:
+        op(first, boxes)
+        calls += 1
+    return {"seconds": (time.perf_counter() - start) / calls}
+
+
 JOBS = {"samples": time_samples, "loader": time_loader, "first-batch": time_first_batch}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("side", choices=["pointdata", "mmdet3d"])
-    parser.add_argument("job", choices=JOBS)
+    parser.add_argument("job", choices=[*JOBS, "collision", "inside"])
+    parser.add_argument("--boxes", type=int, default=50)
     parser.add_argument("--model", choices=CONFIGS, default="pointpillars")
     parser.add_argument("--split", default="train")
     parser.add_argument("--full-scans", action="store_true")
@@ -119,8 +150,11 @@ def main() -> None:
         dataset.data_prefix.pts = "training/velodyne"
     if options.user_transform:
         dataset.pipeline.insert(4, DimIntensity())
-    result = JOBS[options.job](side, config, options.seconds)
-    print(f"\n{json.dumps(result)}", file=sys.stdout)
+    if options.job in JOBS:
+        result = JOBS[options.job](side, config, options.seconds)
+    else:
+        result = time_op(side, options.job, options.boxes, options.seconds)
+    print(f"\n{json.dumps(result)}")
 
 
 if __name__ == "__main__":

@@ -1,21 +1,24 @@
+"""The fixtures import what they need, since tests/cuda runs where little else is installed."""
+
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
 
-from pointdata.converters.kitti import convert_kitti
-from pointdata.scene import write_kitti_scene
-from tests.trees import REPOSITORY, write_base_tree
+with suppress(ImportError):
+    from hypothesis import settings
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
-settings.load_profile("seeded")
+    settings.register_profile(
+        "seeded", derandomize=True, deadline=None, max_examples=60, database=None
+    )
+    settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
 def shared():
-    folder = Path(os.environ.get("POINTDATA_SAMPLES", REPOSITORY.parent / "shared/data"))
+    folder = Path(os.environ.get("POINTDATA_SAMPLES", Path(__file__).parents[2] / "shared/data"))
     if not (folder / "kitti").is_dir():
         pytest.skip("needs the real sample data: see CONTRIBUTING.md")
     return folder
@@ -31,12 +34,17 @@ def peer_python():
 @pytest.fixture(scope="session")
 def real_kitti(shared, tmp_path_factory):
     """The real frames, converted into a folder apart from their read-only root."""
+    from pointdata.converters.kitti import convert_kitti
+
     return convert_kitti(shared / "kitti", tmp_path_factory.mktemp("real")).out_dir
 
 
 @pytest.fixture(scope="session")
 def scene(tmp_path_factory):
     """The generated scene, converted in place. Tests must not change it."""
+    from pointdata.converters.kitti import convert_kitti
+    from pointdata.scene import write_kitti_scene
+
     root = tmp_path_factory.mktemp("scene")
     write_kitti_scene(root, train=8, val=3, test=2)
     convert_kitti(root)
@@ -51,4 +59,6 @@ def scene_copy(scene, tmp_path):
 @pytest.fixture
 def base(tmp_path):
     """A raw tree with one frame that holds one car."""
+    from tests.trees import write_base_tree
+
     return write_base_tree(tmp_path / "base")

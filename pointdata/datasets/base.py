@@ -1,13 +1,14 @@
 """What every dataset is."""
 
 import operator
+from collections.abc import Iterator
 from typing import Any
 
 import torch.utils.data
 
 from pointdata.randomness import Draw, generator, seeded_globals
 from pointdata.registry import DATASETS
-from pointdata.transforms.compose import is_ours, is_thread_safe
+from pointdata.transforms.compose import Compose, is_ours, is_thread_safe
 
 
 def fetch(dataset: Any, index: int) -> Any:
@@ -16,6 +17,19 @@ def fetch(dataset: Any, index: int) -> Any:
         return dataset[index]
     with seeded_globals(generator("dataset", *index.key)):
         return dataset[index]
+
+
+def pipelines_of(dataset: Any) -> Iterator[Compose]:
+    """The pipelines of a dataset and of those that it wraps, ours or torch's."""
+    if isinstance(pipeline := getattr(dataset, "pipeline", None), Compose):
+        yield pipeline
+    for inner in getattr(dataset, "datasets", [getattr(dataset, "dataset", None)]):
+        if inner is not None:
+            yield from pipelines_of(inner)
+
+
+def steps_of(dataset: Any) -> Iterator[Any]:
+    return (step for pipeline in pipelines_of(dataset) for step in pipeline.walk())
 
 
 class Dataset(torch.utils.data.Dataset):

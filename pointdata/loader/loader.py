@@ -1,5 +1,6 @@
 """Batches from a dataset."""
 
+import multiprocessing
 import weakref
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import closing
@@ -9,12 +10,14 @@ from typing import Any
 
 from pointdata.arguments import whole_number
 from pointdata.datasets import build_dataset
-from pointdata.datasets.base import fetch
+from pointdata.datasets.base import fetch, steps_of
 from pointdata.errors import ConfigError, suggestion
 from pointdata.loader.batching import collate
 from pointdata.loader.dense import collate_dense
 from pointdata.loader.processes import Job, ProcessPool
 from pointdata.loader.sampler import EpochSampler
+from pointdata.loader.upload import Uploader
+from pointdata.ops.devices import cuda_device, is_cpu
 from pointdata.parallel import ordered_map, usable_cores
 from pointdata.registry import construct
 from pointdata.transforms.compose import is_thread_safe
@@ -50,6 +53,7 @@ class DataLoader:
         prefetch_factor: int = 2,
         persistent_workers: bool = False,
         multiprocessing_context: Any = None,
+        device: Any = "cpu",
         rank: int | None = None,
         world_size: int | None = None,
     ) -> None:
@@ -58,6 +62,7 @@ class DataLoader:
         self.prefetch_factor = whole_number("prefetch_factor", prefetch_factor, 1)
         self.drop_last = drop_last
         self.collate_fn = _collate_named(collate_fn)
+        self._uploader = None if is_cpu(device) else Uploader(cuda_device(device))
         self.dataset = build_dataset(dataset)
         self.sampler = EpochSampler(self.dataset, shuffle, seed, rank, world_size)
         if self.sampler.is_training and not len(self):
@@ -72,6 +77,7 @@ class DataLoader:
         self._make = BatchMaker(self.dataset, self.collate_fn)
         self._pool = None
         if self.num_workers and self.worker_type == "process":
+            _refuse_cuda_after_fork(self.dataset, multiprocessing_context)
             self._pool = ProcessPool(
                 self._make,
                 num_workers,
@@ -121,7 +127,9 @@ class DataLoader:
         draws = sampler.start_pass()
         epoch, done, count = sampler.epoch, sampler.done, self._batch_count(sampler.remaining())
         jobs: Any = (list(islice(draws, self.batch_size)) for _ in range(count))
-        with closing(self._batches(jobs)) as batches:
+        made = self._batches(jobs)
+        batches = made if self._uploader is None else self._uploader.deliver(made)
+        with closing(made), closing(batches):
             for number, batch in enumerate(batches, 1):
                 sampler.advance(
                     epoch, done + number * self.batch_size * sampler.world_size, number == count
@@ -135,6 +143,18 @@ class DataLoader:
             threads = min(self.num_workers, max(usable_cores(), 2))  # more only fight for the GIL
             return ordered_map(self._make, jobs, threads, self.prefetch_factor)
         return (self._make(job) for job in jobs)
+
+
+def _refuse_cuda_after_fork(dataset: Any, context: Any) -> None:
+    if context is None:  # not get_start_method(), which would settle it for the whole program
+        context = multiprocessing.get_start_method(allow_none=True)
+        context = context or multiprocessing.get_all_start_methods()[0]
+    method = context if isinstance(context, str) else context.get_start_method()
+    if method == "fork" and any(getattr(step, "uses_cuda", False) for step in steps_of(dataset)):
+        raise ConfigError(
+            "the pipeline uses CUDA, which forked workers cannot. Use worker_type='thread' or "
+            "multiprocessing_context='spawn', or give db_sampler device='cpu'."
+        )
 
 
 def _collate_named(setting: Any) -> Collate:

@@ -4,7 +4,7 @@ a mapping and a handshake."""
 import io
 import pickle
 import shutil
-from itertools import accumulate
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,6 +22,15 @@ class Packed(NamedTuple):
     structure: bytes
     spans: list[tuple[int, int]]
     buffer: torch.Tensor | bytes
+
+
+def aligned_spans(sizes: Iterable[int]) -> tuple[list[tuple[int, int]], int]:
+    """Where blocks of these sizes start and stop in one buffer, and its size."""
+    spans, start = [], 0
+    for size in sizes:
+        spans.append((start, start + size))
+        start += -(-size // _ALIGNMENT) * _ALIGNMENT
+    return spans, start
 
 
 class _Pickler(pickle.Pickler):
@@ -56,8 +65,7 @@ class Packer:
 
         structure = io.BytesIO()
         _Pickler(structure, protocol=5, buffer_callback=set_aside).dump(batch)
-        *starts, size = 0, *accumulate(-(-len(a) // _ALIGNMENT) * _ALIGNMENT for a in arrays)
-        spans = [(start, start + len(array)) for start, array in zip(starts, arrays, strict=True)]
+        spans, size = aligned_spans(map(len, arrays))
         shared = self._shared(size) if size else None
         target = np.empty(size, np.uint8) if shared is None else shared.numpy()
         for (start, stop), array in zip(spans, arrays, strict=True):

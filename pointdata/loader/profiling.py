@@ -2,11 +2,12 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import chain, repeat
 from typing import Any
 
+from pointdata.datasets.base import pipelines_of
 from pointdata.loader.loader import DataLoader, build_dataloader
 from pointdata.transforms.compose import Step, is_thread_safe, step_name
 from pointdata.transforms.load_points import LoadPoints
@@ -41,13 +42,6 @@ class _Timed:
         return result
 
 
-def _pipelines(dataset: Any) -> Iterator[Any]:
-    if hasattr(dataset, "pipeline"):
-        yield dataset.pipeline
-    for inner in getattr(dataset, "datasets", ()):
-        yield from _pipelines(inner)
-
-
 def _consume(
     loader: DataLoader, seconds: float, step_seconds: float
 ) -> tuple[int, int, float, float]:
@@ -75,7 +69,7 @@ def time_steps(config: Mapping[str, Any], seconds: float) -> StepTimes:
     _consume(loader, seconds / 4, 0)  # compiles the kernels
     spent: dict[str, float] = defaultdict(float)
     readers = set()
-    originals = {pipeline: pipeline.transforms for pipeline in _pipelines(loader.dataset)}
+    originals = {pipeline: pipeline.transforms for pipeline in pipelines_of(loader.dataset)}
     for pipeline, steps in originals.items():
         names = [f"{number}. {step_name(step)}" for number, step in enumerate(steps, 1)]
         readers |= {

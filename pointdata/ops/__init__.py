@@ -4,6 +4,6 @@ A box is (x, y, z, length, width, height, yaw): the centre of its bottom face, i
 its heading from +x towards +y. Further columns, such as velocity, are allowed.
 """
 
-from pointdata.ops.api import box_collision, points_in_boxes, voxelize
+from pointdata.ops.api import box_collision, iou_3d, iou_bev, points_in_boxes, voxelize
 
-__all__ = ["box_collision", "points_in_boxes", "voxelize"]
+__all__ = ["box_collision", "iou_3d", "iou_bev", "points_in_boxes", "voxelize"]

@@ -14,7 +14,7 @@ def box_corners(boxes: np.ndarray) -> np.ndarray:
     """
     corners = np.empty((len(boxes), 8, 3))
     for k in range(len(boxes)):
-        x, y, half_length, half_width, cos, sin = footprint(boxes, k)
+        x, y, half_length, half_width, cos, sin = footprint(boxes[k])
         for c in range(8):
             ahead = half_length if c >= 4 else -half_length
             left = half_width if c % 4 >= 2 else -half_width

@@ -6,24 +6,30 @@ import numpy as np
 
 from pointdata.ops.jit import scalar
 
+Box = np.ndarray | tuple[float, ...]  # a row of seven numbers or more
+
 # A box seen from above: x, y, half length, half width, and the cosine and sine of its yaw.
 Footprint = tuple[float, float, float, float, float, float]
+Heights = tuple[float, float]  # the bottom's z, and the height
+
+COLLISION, IOU_BEV, IOU_3D = range(3)  # what `pair_measure` can give
 
 # Metres. An overlap thinner than this is rounding noise between boxes that only touch.
 TOUCHING = 1e-9
 
 
 @scalar
-def footprint(boxes: np.ndarray, i: int) -> Footprint:
-    yaw = np.float64(boxes[i, 6])
-    return (
-        np.float64(boxes[i, 0]),
-        np.float64(boxes[i, 1]),
-        0.5 * np.float64(boxes[i, 3]),
-        0.5 * np.float64(boxes[i, 4]),
-        math.cos(yaw),
-        math.sin(yaw),
-    )
+def unturned(box: Box) -> Footprint:
+    """A footprint without its yaw: all that `may_overlap` needs, and no sine to pay for."""
+    half_length, half_width = 0.5 * np.float64(box[3]), 0.5 * np.float64(box[4])
+    return np.float64(box[0]), np.float64(box[1]), half_length, half_width, 1.0, 0.0
+
+
+@scalar
+def footprint(box: Box) -> Footprint:
+    x, y, half_length, half_width, _, _ = unturned(box)
+    yaw = np.float64(box[6])
+    return x, y, half_length, half_width, math.cos(yaw), math.sin(yaw)
 
 
 @scalar
@@ -41,7 +47,7 @@ def footprint_table(boxes: np.ndarray) -> np.ndarray:
     """(6, N) footprints, so that a loop over pairs takes no sine or cosine."""
     table = np.empty((6, len(boxes)))
     for i in range(len(boxes)):
-        store_footprint(table, i, footprint(boxes, i))
+        store_footprint(table, i, footprint(boxes[i]))
     return table
 
 
@@ -98,11 +104,74 @@ def overlap(a: Footprint, b: Footprint) -> bool:
 
 
 @scalar
-def contains(shape: Footprint, bottom: float, height: float, x: float, y: float, z: float) -> bool:
+def _mean_in_band(start: float, stop: float, limit: float) -> float:
+    """The mean of a value that runs evenly from `start` to `stop`, held within ±`limit`."""
+    low, high = min(start, stop), max(start, stop)
+    held_low, held_high = min(max(low, -limit), limit), min(max(high, -limit), limit)
+    if held_low == held_high:
+        return held_low
+    within = (held_high - held_low) * 0.5 * (held_high + held_low)
+    return (within + limit * (high - held_high) - limit * (held_low - low)) / (high - low)
+
+
+@scalar
+def _area_under_edge(frame: Footprint, x0: float, y0: float, x1: float, y1: float) -> float:
+    """The integral of y along x over an edge, both held within the rectangle of `frame`."""
+    start, stop = min(max(x0, -frame[2]), frame[2]), min(max(x1, -frame[2]), frame[2])
+    if start == stop:
+        return 0.0
+    y_start = y0 + (y1 - y0) * ((start - x0) / (x1 - x0))
+    y_stop = y0 + (y1 - y0) * ((stop - x0) / (x1 - x0))
+    return (stop - start) * _mean_in_band(y_start, y_stop, frame[3])
+
+
+@scalar
+def shared_area(a: Footprint, b: Footprint) -> float:
+    """The area of b within a, by an integral around b's outline in a's own coordinates.
+
+    Unlike polygon clipping, this is continuous in its inputs, so that equal, parallel and
+    touching edges are no special cases, and it needs no list of vertices.
+    """
+    if not overlap(a, b):
+        return 0.0
+    x, y, half_length, half_width, cos, sin = seen_from(a, b)
+    ahead_x, ahead_y = half_length * cos, half_length * sin
+    left_x, left_y = -half_width * sin, half_width * cos
+    x0, y0 = x + ahead_x + left_x, y + ahead_y + left_y
+    x1, y1 = x + ahead_x - left_x, y + ahead_y - left_y
+    x2, y2 = x - ahead_x - left_x, y - ahead_y - left_y
+    x3, y3 = x - ahead_x + left_x, y - ahead_y + left_y
+    area = _area_under_edge(a, x0, y0, x1, y1) + _area_under_edge(a, x1, y1, x2, y2)
+    return abs(area + _area_under_edge(a, x2, y2, x3, y3) + _area_under_edge(a, x3, y3, x0, y0))
+
+
+@scalar
+def pair_measure(
+    kind: int, a: Footprint, b: Footprint, heights_a: Heights, heights_b: Heights
+) -> float:
+    """1 or 0 for COLLISION; otherwise the intersection over the union, which is 0 without size."""
+    if kind == COLLISION:
+        return 1.0 if overlap(a, b) else 0.0
+    shared, size_a, size_b = shared_area(a, b), 4 * a[2] * a[3], 4 * b[2] * b[3]
+    if kind == IOU_3D:
+        rise = heights_b[0] - heights_a[0]
+        shared *= min(heights_a[1], rise + heights_b[1]) - max(0.0, rise)
+        size_a, size_b = size_a * heights_a[1], size_b * heights_b[1]
+    ratio = shared / (size_a + size_b - shared) if shared > 0 else 0.0
+    return 1.0 if ratio > 1 - 1e-10 else ratio if ratio > 0 else 0.0  # NaN gives 0
+
+
+@scalar
+def heights(box: Box) -> Heights:
+    return np.float64(box[2]), np.float64(box[5])
+
+
+@scalar
+def contains(shape: Footprint, vertical: Heights, x: float, y: float, z: float) -> bool:
     """Whether a point is strictly inside all six faces."""
     ahead, left = to_local(shape, x, y)
-    above = float(np.float64(z) - bottom)
-    return (abs(ahead) < shape[2]) & (abs(left) < shape[3]) & (above > 0) & (above < height)
+    above = float(np.float64(z) - vertical[0])
+    return (abs(ahead) < shape[2]) & (abs(left) < shape[3]) & (above > 0) & (above < vertical[1])
 
 
 @scalar

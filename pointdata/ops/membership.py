@@ -10,7 +10,7 @@ import math
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from pointdata.ops.geometry import contains, footprint_table, reach, stored_footprint
+from pointdata.ops.geometry import contains, footprint_table, heights, reach, stored_footprint
 from pointdata.ops.jit import kernel, scalar
 from pointdata.ops.layout import Columns, position
 
@@ -76,7 +76,7 @@ def members(
         x, y, z = position(values, columns, index)
         while candidates:
             k = trailing_zeros(candidates)
-            is_in = contains(stored_footprint(shapes, k), boxes[k, 2], boxes[k, 5], x, y, z)
+            is_in = contains(stored_footprint(shapes, k), heights(boxes[k]), x, y, z)
             inside |= np.uint64(is_in) << k
             candidates &= candidates - np.uint64(1)
         indices[found], bits[found] = index, inside

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from pointdata.ops.box_pairs import collide
+from pointdata.ops.box_pairs import fill_pairs
 from pointdata.ops.box_sets import copy_row, stack
+from pointdata.ops.geometry import COLLISION
 from pointdata.ops.jit import kernel, scalar, short_kernel
 from pointdata.ops.layout import Columns, as_rows, copy_kept, flat
 from pointdata.ops.membership import GROUP, members
@@ -50,12 +51,19 @@ def _take(boxes: np.ndarray, indices: np.ndarray) -> np.ndarray:
 
 
 @short_kernel
-def candidate_hits(
+def candidates_and_scene(
     database: np.ndarray, candidates: np.ndarray, boxes: np.ndarray, obstacles: np.ndarray
 ) -> np.ndarray:
-    """Collisions of each candidate with the candidates, then the scene's boxes and obstacles."""
-    drawn = _take(database, candidates)
-    return collide(drawn, stack(stack(drawn, boxes), obstacles))
+    """The boxes of the candidates, then the scene's, then the obstacles."""
+    return stack(stack(_take(database, candidates), boxes), obstacles)
+
+
+@short_kernel
+def candidate_hits(boxes: np.ndarray, count: int) -> np.ndarray:
+    """Whether each of the first `count` boxes collides with each box."""
+    hits = np.empty((count, len(boxes)), np.bool_)
+    fill_pairs(COLLISION, boxes[:count], boxes, hits)
+    return hits
 
 
 @short_kernel

@@ -123,7 +123,7 @@ class LiDARInstance3DBoxes(ArrayWrapper):
 
     def points_in_boxes_all(self, points: Any) -> torch.Tensor:
         """(N, M): 1 where a point is in a box, and otherwise 0."""
-        return points_in_boxes(points, self.tensor).int()
+        return points_in_boxes(points, self.tensor.to(getattr(points, "device", "cpu"))).int()
 
     def new_box(self, rows: Any) -> LiDARInstance3DBoxes:
         return LiDARInstance3DBoxes(rows, self.box_dim)

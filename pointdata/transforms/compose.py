@@ -1,6 +1,6 @@
 """A pipeline."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from pointdata.errors import ConfigError, PipelineError, PointdataError
@@ -39,6 +39,14 @@ class Compose(Transform):
     @property
     def thread_safe(self) -> bool:
         return all(map(is_thread_safe, self.transforms))
+
+    def walk(self) -> Iterator[Step]:
+        """Every step, those of pipelines within steps too."""
+        for step in self.transforms:
+            yield step
+            for inner in (step, getattr(step, "transforms", None)):
+                if isinstance(inner, Compose):
+                    yield from inner.walk()
 
     def check(self, source: Source) -> None:
         for step in self.transforms:

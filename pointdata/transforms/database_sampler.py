@@ -12,6 +12,7 @@ from pointdata.errors import ConfigError, suggestion
 from pointdata.formats.database import DatabaseIndex, parse_index
 from pointdata.formats.files import FilePath, read_bytes
 from pointdata.ops import pasting
+from pointdata.ops.devices import cuda_back_end, is_cpu
 from pointdata.registry import TRANSFORMS
 from pointdata.transforms.base import Source
 from pointdata.transforms.load_points import LoadPoints
@@ -28,6 +29,7 @@ class DataBaseSampler:
         each class's least number of points.
     classes: the labels' order for samples that come from no dataset. A dataset's order wins.
     points_loader: how to select the objects' columns. By default as the scan's were.
+    device: "cuda" checks collisions there, and pastes the same objects.
     """
 
     def __init__(
@@ -39,6 +41,7 @@ class DataBaseSampler:
         prepare: Mapping[str, Any] | None = None,
         classes: Sequence[str] | None = None,
         points_loader: Mapping[str, Any] | None = None,
+        device: Any = "cpu",
         backend_args: Mapping[str, Any] | None = None,
         file_client_args: Mapping[str, Any] | None = None,
     ) -> None:
@@ -46,6 +49,7 @@ class DataBaseSampler:
         if not 0 <= rate < 1000:
             raise ConfigError(f"rate is a share, usually 1.0, not {rate}.")
         self.rate = float(rate)
+        self.gpu = None if is_cpu(device) else cuda_back_end().kernel_device(device)
         self.names = arguments.class_names("sample_groups", list(sample_groups))
         self.classes = None if classes is None else arguments.class_names("classes", classes)
         self.points_loader = TRANSFORMS.build(points_loader) if points_loader else None
@@ -92,7 +96,10 @@ class DataBaseSampler:
         self, candidates: np.ndarray, boxes: np.ndarray, obstacles: np.ndarray
     ) -> np.ndarray:
         """Each candidate against the candidates, then the scene's boxes, then the obstacles."""
-        return pasting.candidate_hits(self.boxes, candidates, boxes, obstacles)
+        every = pasting.candidates_and_scene(self.boxes, candidates, boxes, obstacles)
+        if self.gpu is None:
+            return pasting.candidate_hits(every, len(candidates))
+        return cuda_back_end().candidate_hits(every, len(candidates), self.gpu)
 
     def __repr__(self) -> str:
         return f"DataBaseSampler({len(self.boxes)} objects of {list(self.names)})"

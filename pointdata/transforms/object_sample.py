@@ -53,6 +53,10 @@ class ObjectSample(RandomTransform[np.ndarray]):
         self.use_ground_plane = use_ground_plane
         self.stop_epoch = None if stop_epoch is None else whole_number("stop_epoch", stop_epoch)
 
+    @property
+    def uses_cuda(self) -> bool:
+        return self.db_sampler.gpu is not None
+
     def check(self, source: Source) -> None:
         self.db_sampler.check(source)
         if self.use_ground_plane and source.frames_without_plane:

@@ -4,8 +4,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pointdata.ops import box_collision, points_in_boxes
-from tests.oracles import depth_inside, random_boxes, shared_areas
+from pointdata.ops import box_collision, iou_3d, iou_bev, points_in_boxes
+from tests.oracles import assert_like_shapely, depth_inside, hard_boxes, random_boxes, shared_areas
 from tests.trees import CAR
 
 seeds = st.integers(0, 2**32)
@@ -16,6 +16,30 @@ def test_collisions_agree_with_shapely(seed, dtype):
     rng = np.random.default_rng(seed)
     a, b = random_boxes(rng, 8, 5, dtype), random_boxes(rng, 11, 5, dtype)
     np.testing.assert_array_equal(box_collision(a, b), shared_areas(a, b) > 0)
+
+
+def check_all_pairs(boxes):
+    assert_like_shapely(boxes, *(op(boxes, boxes) for op in (box_collision, iou_bev, iou_3d)))
+
+
+@given(seeds, st.sampled_from([np.float32, np.float64]))
+def test_ious_agree_with_shapely(seed, dtype):
+    boxes = random_boxes(np.random.default_rng(seed), 10, 3, dtype)
+    check_all_pairs(boxes)
+    assert iou_3d(boxes, boxes).dtype == dtype
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("offset", [0, 1000])
+@pytest.mark.parametrize("yaw", [0, 0.4, np.pi / 4, np.pi / 2, -3.1])
+def test_hard_boxes_agree_with_shapely(yaw, offset, dtype):
+    check_all_pairs(hard_boxes(yaw, offset).astype(dtype))
+
+
+def test_boxes_that_touch_at_any_angle_do_not_collide():
+    for yaw in np.linspace(-4, 4, 200):
+        boxes = hard_boxes(yaw, 1000)
+        assert not box_collision(boxes[:1], boxes[9:13]).any()
 
 
 def test_copies_collinear_and_nested_boxes_collide():

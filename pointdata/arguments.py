@@ -50,6 +50,12 @@ def whole_number(name: str, value: Any, least: int = 0) -> int:
     return int(value)
 
 
+def flag(name: str, value: Any) -> bool:
+    if value not in (True, False):
+        raise ConfigError(f"{name} must be True or False, not {value!r}.")
+    return bool(value)
+
+
 def point_range(value: Any) -> tuple[float, ...]:
     bounds = numbers("point_cloud_range", value, 6)
     if any(low >= high for low, high in zip(bounds[:3], bounds[3:], strict=True)):

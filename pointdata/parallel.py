@@ -1,6 +1,7 @@
 """Running jobs on threads, with the results in order."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -8,6 +9,7 @@ from typing import TypeVar
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+_THREAD_NAME = "pointdata"
 
 # Told how many of how many jobs are done.
 Progress = Callable[[int, int], None]
@@ -23,7 +25,7 @@ def ordered_map(
     """Each thread works at most `ahead` jobs in advance. Closing the generator ends them."""
     workers = workers or usable_cores()
     pending: deque[Future[Result]] = deque()
-    pool = ThreadPoolExecutor(workers, "pointdata")
+    pool = ThreadPoolExecutor(workers, _THREAD_NAME)
     try:
         for job in jobs:
             pending.append(pool.submit(work, job))
@@ -32,4 +34,6 @@ def ordered_map(
         while pending:
             yield pending.popleft().result()
     finally:
-        pool.shutdown(cancel_futures=True)
+        # The garbage collector may close the generator in a worker, which cannot wait for itself.
+        is_worker = threading.current_thread().name.startswith(_THREAD_NAME)
+        pool.shutdown(wait=not is_worker, cancel_futures=True)

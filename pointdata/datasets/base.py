@@ -6,7 +6,7 @@ from typing import Any
 
 import torch.utils.data
 
-from pointdata.randomness import Draw, generator, seeded_globals
+from pointdata.randomness import Draw, generator, redirect, seeded_globals
 from pointdata.registry import DATASETS
 from pointdata.transforms.compose import Compose, is_ours, is_thread_safe
 
@@ -15,21 +15,31 @@ def fetch(dataset: Any, index: int) -> Any:
     """`dataset[index]`. A user's dataset finds the global generators seeded for that draw."""
     if is_ours(dataset) or not isinstance(index, Draw) or is_thread_safe(dataset):
         return dataset[index]
+    if type(dataset) is torch.utils.data.Subset:  # which would pass on a plain index
+        return fetch(dataset.dataset, redirect(index, dataset.indices[index]))
     with seeded_globals(generator("dataset", *index.key)):
         return dataset[index]
 
 
-def pipelines_of(dataset: Any) -> Iterator[Compose]:
-    """The pipelines of a dataset and of those that it wraps, ours or torch's."""
-    if isinstance(pipeline := getattr(dataset, "pipeline", None), Compose):
-        yield pipeline
+def parts_of(dataset: Any) -> Iterator[Any]:
+    """A dataset, then all that it wraps, by our wrappers or by torch's."""
+    yield dataset
     for inner in getattr(dataset, "datasets", [getattr(dataset, "dataset", None)]):
         if inner is not None:
-            yield from pipelines_of(inner)
+            yield from parts_of(inner)
+
+
+def pipelines_of(dataset: Any) -> Iterator[Compose]:
+    pipelines = (getattr(part, "pipeline", None) for part in parts_of(dataset))
+    return (pipeline for pipeline in pipelines if isinstance(pipeline, Compose))
 
 
 def steps_of(dataset: Any) -> Iterator[Any]:
     return (step for pipeline in pipelines_of(dataset) for step in pipeline.walk())
+
+
+def is_test_mode(dataset: Any) -> bool:
+    return next((part.test_mode for part in parts_of(dataset) if hasattr(part, "test_mode")), False)
 
 
 class Dataset(torch.utils.data.Dataset):
@@ -56,6 +66,9 @@ class Dataset(torch.utils.data.Dataset):
         if not -length <= position < length:
             raise IndexError(f"There is no sample {position} among {length}.")
         return position % length
+
+    def warm_up(self) -> None:
+        """Load the kernels that samples need, so that forked workers inherit them."""
 
     def __add__(self, other: Any) -> Any:
         return DATASETS.build({"type": "ConcatDataset", "datasets": [self, other]})

@@ -4,6 +4,7 @@ import os
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from pointdata import arguments
 from pointdata.datasets.base import Dataset
 from pointdata.datasets.locations import info_file, locate
-from pointdata.errors import ConfigError, PipelineError, suggestion
+from pointdata.errors import ConfigError, PipelineError, PointdataError, suggestion
 from pointdata.formats.camera_frame import plane_to_lidar
 from pointdata.formats.files import FilePath
 from pointdata.formats.infos import read_infos
@@ -22,7 +23,7 @@ from pointdata.structures.calibration import MAIN_CAMERA
 from pointdata.structures.frame import DONT_CARE, sample_idx
 from pointdata.structures.frame_table import ObjectTable
 from pointdata.transforms import Compose, Source
-from pointdata.transforms.compose import is_ours, step_name
+from pointdata.transforms.compose import is_ours, is_thread_safe, step_name
 from pointdata.transforms.load_annotations import lift_boxes
 from pointdata.transforms.sample import Sample, labels_by_name
 
@@ -191,6 +192,18 @@ class DetectionDataset(Dataset):
         sample["box_mode_3d"] = Box3DMode.LIDAR
         if "ann_info" in sample:
             lift_boxes(sample, sample["ann_info"])
+
+    def warm_up(self) -> None:
+        """Only our own steps run: a user's may open what must not be shared across a fork."""
+        if len(self):
+            sample = self.get_data_info(0)
+            self.pre_pipeline(sample)
+            sample.update(rng=generator("warm-up"), epoch=0)
+            ours = [
+                step for step in self.pipeline.transforms if is_ours(step) and is_thread_safe(step)
+            ]
+            with suppress(PointdataError):  # the worker that meets it will report it
+                Compose(ours)(sample)
 
     def __getitem__(self, index: int) -> Any:
         position = self.position(index)

@@ -8,7 +8,7 @@ from typing import Any
 from mmengine.config import Config
 
 from pointdata import arguments
-from pointdata.datasets.base import Dataset, fetch
+from pointdata.datasets.base import Dataset, fetch, is_test_mode
 from pointdata.errors import ConfigError
 from pointdata.randomness import redirect
 from pointdata.registry import DATASETS
@@ -39,7 +39,7 @@ class DatasetWrapper(Dataset):
         if not self.datasets:
             raise ConfigError("there must be at least one dataset.")
         self.classes = tuple(getattr(self.datasets[0], "classes", ()))
-        self.test_mode = all(getattr(dataset, "test_mode", False) for dataset in self.datasets)
+        self.test_mode = all(map(is_test_mode, self.datasets))
 
     def locate(self, position: int) -> tuple[Any, int]:
         """The dataset that holds a sample, and its index there."""

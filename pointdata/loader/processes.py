@@ -56,16 +56,16 @@ class ProcessPool:
             generator=torch.Generator(),  # or it would draw from the trainer's
         )
 
-    def run(self, jobs: Iterable[Job]) -> Generator[Any, None, None]:
+    def run(self, jobs: Iterable[Job], count: int) -> Generator[Any, None, None]:
         self._jobs.current = jobs
         recent: deque[Any] = deque(maxlen=self._buffers)  # torch maps a living buffer only once
         is_complete = False
         try:
             self._iterator = iter(self._loader)
-            for packed in self._iterator:
+            for number, packed in enumerate(self._iterator, 1):
                 recent.append(packed)
+                is_complete = number == count
                 yield unpack(packed)
-            is_complete = True
         finally:
             if not (is_complete and self._persistent):
                 self.close()

@@ -8,7 +8,8 @@ import numpy as np
 import torch.distributed
 from torch.utils.data import Sampler
 
-from pointdata.arguments import whole_number
+from pointdata.arguments import flag, whole_number
+from pointdata.datasets.base import is_test_mode
 from pointdata.errors import ConfigError
 from pointdata.randomness import Draw, generator
 
@@ -28,7 +29,7 @@ class EpochSampler(Sampler[int]):
     """Yields indices that carry (seed, epoch, position). Each pass is the next epoch.
 
     Rank r takes every `world_size`-th position from r. In training, the last few positions are
-    left out so that all ranks get equally many. In test mode none is left out or repeated.
+    left out so that all ranks get equally many. In test mode, or unshuffled, none is.
     """
 
     def __init__(
@@ -40,8 +41,10 @@ class EpochSampler(Sampler[int]):
         world_size: int | None = None,
     ) -> None:
         self.length = len(dataset)
-        self.is_training = not getattr(dataset, "test_mode", shuffle is False)
-        self.shuffle = self.is_training if shuffle is None else shuffle
+        self.shuffle = not is_test_mode(dataset) if shuffle is None else flag("shuffle", shuffle)
+        self.is_training = self.shuffle and not is_test_mode(dataset)
+        if (rank is None) != (world_size is None):
+            raise ConfigError("rank and world_size go together.")
         self.seed = whole_number("seed", seed)
         found_rank, found_size = rank_and_world_size()
         self.rank = whole_number("rank", found_rank if rank is None else rank)
@@ -91,7 +94,11 @@ class EpochSampler(Sampler[int]):
             self.done, self.finished = min(done, self.length), finished
 
     def __iter__(self) -> Iterator[int]:
-        yield from self.start_pass()  # lazily: torch makes iterators that it never uses
+        """A generator, because torch makes iterators that it never uses."""
+        for draw in self.start_pass():
+            _, epoch, position = draw.key
+            self.advance(epoch, position - self.rank + self.world_size, self.remaining() == 1)
+            yield draw
 
     def state_dict(self) -> dict[str, Any]:
         keys = ("length", "shuffle", "seed", "epoch", "done", "finished")

@@ -1,6 +1,7 @@
 """A pipeline."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from types import FunctionType
 from typing import Any
 
 from pointdata.errors import ConfigError, PipelineError, PointdataError
@@ -17,7 +18,8 @@ def step_name(step: Step) -> str:
 
 
 def is_ours(step: Any) -> bool:
-    return type(step).__module__.startswith("pointdata.")
+    owner = step if isinstance(step, FunctionType) else type(step)
+    return (owner.__module__ or "").startswith("pointdata.")
 
 
 def is_thread_safe(step: Any) -> bool:
@@ -38,7 +40,7 @@ class Compose(Transform):
 
     @property
     def thread_safe(self) -> bool:
-        return all(map(is_thread_safe, self.transforms))
+        return is_ours(self) and all(map(is_thread_safe, self.transforms))
 
     def walk(self) -> Iterator[Step]:
         """Every step, those of pipelines within steps too."""

@@ -17,8 +17,8 @@ from pointdata.transforms.sample import (
     VOXEL_FIELDS,
     Sample,
     boxes_of,
+    final_points,
     labels_by_name,
-    points_of,
 )
 
 META_KEYS = (
@@ -40,7 +40,7 @@ def bundled(sample: Sample, key: str) -> Any:
         return value
     if key == "gt_bboxes_3d":
         return DataContainer(boxes_of(sample), cpu_only=True)
-    array = points_of(sample).array if key == "points" else np.ascontiguousarray(value)
+    array = final_points(sample).array if key == "points" else np.ascontiguousarray(value)
     return DataContainer(torch.from_numpy(array))
 
 

@@ -39,6 +39,15 @@ def rng_of(sample: Sample) -> np.random.Generator:
 
 
 def points_of(sample: Sample) -> LiDARPoints:
+    """The points, for a step that is going to change them."""
+    if "coors" in sample:
+        raise ConfigError(
+            "this step would change the points under their voxels. Put Voxelize after it."
+        )
+    return final_points(sample)
+
+
+def final_points(sample: Sample) -> LiDARPoints:
     points = sample.get("points")
     return points if type(points) is LiDARPoints else _adopt(sample, "points", LiDARPoints)
 

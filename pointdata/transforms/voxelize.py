@@ -26,7 +26,7 @@ class Voxelize(Transform):
     ) -> None:
         self.grid = VoxelGrid.over(point_cloud_range, voxel_size)
         self.max_num_points = limit("max_num_points", max_num_points)
-        pair = (max_voxels,) * 2 if isinstance(max_voxels, int) else max_voxels
+        pair = (max_voxels,) * 2 if not isinstance(max_voxels, Sequence) else max_voxels
         if len(pair) != 2:
             raise ConfigError(f"max_voxels is one number or (training, testing), not {pair}.")
         self.max_voxels = [limit("max_voxels", count) for count in pair]

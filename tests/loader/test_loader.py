@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 import torch
 
-from pointdata import build_dataloader, build_dataset, collate
+from pointdata import Compose, build_dataloader, build_dataset, collate
 from pointdata.errors import ConfigError, DataError, PipelineError
 from pointdata.loader import EpochSampler
-from tests.loader.helpers import Jiggle, digests, loader_config
+from tests.loader.helpers import Jiggle, digests, loader_config, sample_digests
 from tests.trees import REPOSITORY, kitti, paste_step, run_python
 
 KINDS = [dict(num_workers=2, worker_type=kind) for kind in ("thread", "process")]
@@ -200,3 +200,45 @@ def test_ranks_under_torchrun(scene, tmp_path, ranks):
     assert [part["train"] for part in parts] == [alone[rank::ranks] for rank in range(ranks)]
     assert len({part["batches"] for part in parts}) == 1
     assert sorted(frame for part in parts for frame in part["val"]) == [8, 9, 10]
+
+
+def test_a_users_collate_and_compose_are_seeded(scene):
+    class Sometimes(Compose):
+        def __call__(self, sample):
+            return super().__call__(sample) if np.random.rand() < 0.5 else sample
+
+    def collate_with_noise(samples):
+        return sample_digests(collate(samples)), np.random.rand()
+
+    config = loader_config(
+        scene, Sometimes([dict(type="PointShuffle")]), collate_fn=collate_with_noise
+    )
+    runs = [list(build_dataloader(config, **kind)) for kind in (dict(num_workers=0), *KINDS)]
+    assert runs[0] == runs[1] == runs[2]
+
+
+def test_a_subset_of_a_validation_set_loses_no_frame(scene):
+    subset = torch.utils.data.Subset(kitti(scene, test_mode=True), range(5))
+    parts = [
+        build_dataloader(subset, collate_fn=list, rank=rank, world_size=3) for rank in range(3)
+    ]
+    assert sorted(batch[0]["sample_idx"] for part in parts for batch in part) == [0, 1, 2, 3, 4]
+    with pytest.raises(ConfigError, match="drop_last"):
+        build_dataloader(subset, drop_last=True)
+
+
+def test_a_pass_that_is_cut_off_says_so(scene):
+    loader = build_dataloader(loader_config(scene))
+    first = iter(loader)
+    next(first)
+    next(iter(loader))
+    with pytest.raises(PipelineError, match="cut off"):
+        next(first)
+
+
+def test_persistent_workers_outlive_an_exact_count_of_batches(scene):
+    loader = build_dataloader(loader_config(scene), persistent_workers=True, **KINDS[1])
+    pids = [{w.pid for w in workers_alive()} for _ in range(2) if list(islice(loader, len(loader)))]
+    loader.close()
+    assert pids[0] == pids[1] != set()
+    assert not workers_alive()

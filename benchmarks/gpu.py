@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Callable
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -82,6 +83,8 @@ def main() -> None:
     cuda_back_end()  # without it, the tests would skip
     if subprocess.run([sys.executable, "-m", "pytest", "tests/cuda"], cwd=REPOSITORY).returncode:
         raise SystemExit("The CUDA tests failed.")
+    if not find_spec("mmengine"):
+        print("NOT CHECKED, for want of mmengine: pasting on CUDA, and the loader's copies.")
     print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}\n")
     time_ops("cuda", options.sizes)
     time_sampler("cuda")

@@ -1,5 +1,6 @@
 """Checks on the arguments that configs give to datasets, transforms and loaders."""
 
+import inspect
 import math
 from collections.abc import Mapping, Sequence
 from numbers import Integral
@@ -84,3 +85,38 @@ def local_storage(*settings: Mapping[str, Any] | None) -> None:
     for setting in settings:
         if setting and setting.get("backend") not in ("disk", "local"):
             raise ConfigError(f"only local files are read, not {dict(setting)}. Use None.")
+
+
+def construct(factory: Any, arguments: Mapping[str, Any]) -> Any:
+    """Call `factory(**arguments)`, and name it in any complaint about them."""
+    name = getattr(factory, "__name__", repr(factory))
+    arguments = dict(arguments)
+    for key, only in getattr(factory, "FIXED", {}).items():  # mmdet3d's, at their defaults
+        if arguments.pop(key, only) != only:
+            raise ConfigError(f"{name}: {key} can only be {only!r} here.")
+    known = argument_names(factory)
+    if known is not None and (wrong := [key for key in arguments if key not in known]):
+        hint = suggestion(wrong[0], known) if known else "It takes none."
+        raise ConfigError(f"{name} has no argument {wrong[0]!r}. {hint}")
+    try:
+        return factory(**arguments)
+    except ConfigError as error:
+        raise ConfigError(f"{name}: {error}") from error.__cause__
+    except (TypeError, ValueError) as error:
+        if type(error) not in (TypeError, ValueError):
+            raise
+        raise ConfigError(f"{name}: {error}") from error
+
+
+def argument_names(factory: Any) -> list[str] | None:
+    """The keywords that `factory` takes, or None if it takes any. Our classes hand their
+    `**settings` to their base class."""
+    names: list[str] = []
+    for owner in getattr(factory, "__mro__", [factory]):
+        parameters = inspect.signature(owner).parameters.values()
+        names += [p.name for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
+        if all(p.kind is not p.VAR_KEYWORD for p in parameters):
+            return names
+        if not (getattr(owner, "__module__", None) or "").startswith("pointdata."):
+            break
+    return None

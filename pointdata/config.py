@@ -1,31 +1,78 @@
 """Reading config files."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path, PurePath
 from typing import Any
 
 from mmengine.config import Config
 
+from pointdata import old_configs
 from pointdata.errors import ConfigError
 
 _PACKAGE = Path(__file__).parent
+_LOADERS = tuple(f"{split}_dataloader" for split in old_configs.SPLITS)
 _PATH_KEYS = ("data_root", "ann_file", "info_path")
 
 
 def load_config(
-    path: str | os.PathLike[str], data_root: str | os.PathLike[str] | None = None
+    path: str | os.PathLike[str],
+    data_root: str | os.PathLike[str] | None = None,
+    cfg_options: Mapping[str, Any] | None = None,
+    box_convention: str | None = None,
 ) -> Any:
-    """Read a config and its `_base_` files. A Python config is code: load only those you trust.
+    """Read a Python or YAML config and its `_base_` files. Configs can run code: trust them first.
 
-    A path under `configs/` that does not exist names one of the configs that ship with the
-    package. `data_root` moves every path that hangs on the config's own data root.
+    A path under `configs/` that does not exist names one of the configs that ship with the package.
+    data_root: moves every path that hangs on the config's own data root.
+    cfg_options: values to set, by dotted keys.
+    box_convention: that of the delivered boxes, in place of the config's own setting.
     """
-    config = Config.fromfile(str(_locate(Path(path))))
-    if data_root is not None:
+    config, options = _read(_locate(Path(path))), dict(cfg_options or {})
+    stated_root = options.pop("data_root", None)
+    if (data_root := data_root or stated_root) is not None:
         old_roots = _roots_to_move(config)
         for key, value in list(config.items()):
             config[key] = _moved(key, value, old_roots, os.fspath(data_root))
+    of_loaders = {key: options.pop(key) for key in list(options) if key.split(".")[0] in _LOADERS}
+    _merge(config, options)
+    is_old_style = "data" in config and config.keys().isdisjoint(_LOADERS)
+    convention = box_convention or config.get("box_convention")
+    if convention is None and is_old_style and config.get("model"):
+        convention = old_configs.convention_of_model(config.model)
+    if convention is not None:
+        config.box_convention = convention
+        _set_convention([config.get(key) for key in ("data", *_LOADERS)], convention)
+    for split in old_configs.SPLITS:
+        if is_old_style and split in config.data:
+            config[f"{split}_dataloader"] = old_configs.loader_settings(config.data, split)
+    _merge(config, of_loaders)
     return config
+
+
+def _read(path: Path) -> Any:
+    try:
+        return Config.fromfile(str(path))
+    except Exception as error:  # a config is code, and may raise anything
+        raise ConfigError(f"{path} cannot be read: {type(error).__name__}: {error}") from error
+
+
+def _merge(config: Any, options: Mapping[str, Any]) -> None:
+    try:
+        if options:
+            config.merge_from_dict(options)
+    except (KeyError, TypeError) as error:
+        raise ConfigError(f"{list(options)} do not fit the config: {error}") from None
+
+
+def _set_convention(value: Any, convention: str) -> None:
+    if isinstance(value, dict):
+        if "ann_file" in value and "dataset" not in value:
+            value["box_convention"] = convention
+        _set_convention(list(value.values()), convention)
+    elif isinstance(value, list | tuple):
+        for item in value:
+            _set_convention(item, convention)
 
 
 def _locate(path: Path) -> Path:

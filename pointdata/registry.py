@@ -1,12 +1,15 @@
 """mmengine registries in the scope "pointdata". They import what they hold on first use."""
 
-import inspect
-from collections.abc import Mapping
+import warnings
+from collections.abc import Callable, Mapping
+from functools import cache
 from importlib import import_module
+from importlib.metadata import entry_points
 from typing import Any
 
 from mmengine import registry as root
 
+from pointdata.arguments import construct
 from pointdata.errors import ConfigError, suggestion
 
 
@@ -16,9 +19,10 @@ class Registry(root.Registry):
     Under `default_scope="mmdet3d"`, a name nested in one of our datasets is still ours.
     """
 
-    def __init__(self, name: str, parent: root.Registry, location: str) -> None:
+    def __init__(self, name: str, parent: root.Registry | None, location: str) -> None:
         super().__init__(name, parent=parent, scope="pointdata", locations=[location])
         self._location = location
+        self.borrow: Callable[[str], Any] = lambda name: None  # asked for names that are not ours
 
     @property
     def module_dict(self) -> dict[str, Any]:
@@ -39,37 +43,28 @@ class Registry(root.Registry):
         """The class that a config's `type` stands for."""
         if not isinstance(kind, str):
             return kind
-        found = self.module_dict.get(kind) or self.get(kind)
+        scope, _, name = kind.rpartition(".")
+        own_name = name if scope in ("pointdata", "mmdet3d", "mmdet", "mmcv") else kind
+        if own_name not in self.module_dict:
+            load_plugins()
+        found = self.module_dict.get(own_name) or self.borrow(kind) or self.get(kind)
         if not callable(found):
             hint = suggestion(kind, self.module_dict)
             raise ConfigError(f"There is no {self.name} named {kind!r}. {hint}")
         return found
 
 
-def construct(factory: Any, arguments: Mapping[str, Any]) -> Any:
-    """Call `factory(**arguments)`, and name it in any complaint about them."""
-    name = getattr(factory, "__name__", repr(factory))
-    known = _argument_names(factory)
-    if known is not None and (wrong := [key for key in arguments if key not in known]):
-        hint = suggestion(wrong[0], known) if known else "It takes none."
-        raise ConfigError(f"{name} has no argument {wrong[0]!r}. {hint}")
-    try:
-        return factory(**arguments)
-    except ConfigError as error:
-        raise ConfigError(f"{name}: {error}") from error.__cause__
-    except (TypeError, ValueError) as error:
-        if type(error) not in (TypeError, ValueError):
-            raise
-        raise ConfigError(f"{name}: {error}") from error
-
-
-def _argument_names(factory: Any) -> list[str] | None:
-    """The keywords that `factory` takes, or None if it takes any."""
-    parameters = inspect.signature(factory).parameters
-    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
-        return None
-    return list(parameters)
+@cache
+def load_plugins() -> None:
+    """Import the modules that installed packages name in the entry point group below."""
+    for entry in entry_points(group="pointdata.plugins"):
+        try:
+            entry.load()
+        except Exception as error:  # one broken package must not hide the others
+            warnings.warn(f"The plugin {entry.name} failed to load: {error!r}", stacklevel=1)
 
 
 DATASETS = Registry("dataset", root.DATASETS, "pointdata.datasets")
 TRANSFORMS = Registry("transform", root.TRANSFORMS, "pointdata.transforms")
+CONVERTERS = Registry("converter", None, "pointdata.converters")
+RUNNERS = Registry("runner", root.RUNNERS, "pointdata.integrations.runner")

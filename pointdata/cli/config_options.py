@@ -10,13 +10,22 @@ def add_config_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("config", help="a config file, such as configs/kitti/second_3class.py")
     parser.add_argument("--data-root", help="use this in place of the config's data root")
     parser.add_argument("--split", choices=["train", "val", "test"], default="train")
+    parser.add_argument(
+        "--cfg-options", nargs="+", default=[], metavar="KEY=VALUE", help="override settings"
+    )
 
 
 def loader_config(options: argparse.Namespace) -> dict[str, Any]:
     """The chosen split's loader settings, with the dataset built."""
+    from mmengine.config import DictAction
+
     from pointdata import build_dataset, load_config
 
-    config = load_config(options.config, options.data_root)
+    if wrong := [text for text in options.cfg_options if "=" not in text]:
+        raise ConfigError(f"--cfg-options takes KEY=VALUE, not {wrong[0]!r}.")
+    parsed = argparse.Namespace()
+    DictAction([], "values")(None, parsed, options.cfg_options)
+    config = load_config(options.config, options.data_root, parsed.values)
     settings = config.get(f"{options.split}_dataloader")
     if not settings:
         raise ConfigError(f"{options.config} has no {options.split}_dataloader.")

@@ -4,53 +4,76 @@ from __future__ import annotations
 
 import argparse
 from collections import Counter
-from typing import TYPE_CHECKING
+from functools import partial
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-from pointdata.arguments import whole_number
+from pointdata.arguments import argument_names, whole_number
 from pointdata.cli.printing import print_table, progress_bar
-from pointdata.errors import ConfigError
+from pointdata.errors import ConfigError, suggestion
 
 if TYPE_CHECKING:
     from pointdata.converters.report import Report
 
 
+# Imported without the registry, which would bring mmengine and torch.
+_BUILT_IN = {"kitti": "kitti:convert_kitti"}
+_DATABASE_ONLY = {"kitti": "kitti_database:rebuild_database"}
+_OWN_OPTIONS = ("run", "dataset", "only_gt_database", "custom_imports")
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("dataset", choices=["kitti"])
-    add("--root-path", default="data/kitti", help="the raw dataset (default: %(default)s)")
+    """An option that is not given is not passed on, so that the converter's default holds."""
+    add = partial(parser.add_argument, default=argparse.SUPPRESS)
+    parser.add_argument("dataset", help=f"{', '.join(_BUILT_IN)}, or a plugin's converter")
+    add("--root-path", help="the raw dataset (default: data/DATASET)")
     add("--out-dir", help="where to write (default: the root path)")
-    add("--extra-tag", default="kitti", help="the start of the files' names (default: kitti)")
-    add("--with-plane", action="store_true", help="make a missing road plane an error")
+    add("--extra-tag", help="the start of the files' names (default: DATASET)")
     add("--workers", type=int, help="threads (default: one for each core)")
     add("--only-gt-database", action="store_true", help="rebuild the database from the infos")
+    add("--schema", help="mmdet3d-1.x (the default), mmdet3d-1.0rc, mmdet3d-0.x or openpcdet")
+    add("--with-plane", action="store_true", help="make a missing road plane an error")
+    add("--with-patches", action="store_true", help="store each object's patch of the image")
     add("--val-fraction", type=float, help="with no ImageSets: the share of frames for validation")
     add("--image-size", type=int, nargs=2, metavar=("W", "H"), help="with no images: crop to this")
+    add("--custom-imports", nargs="+", metavar="MODULE", help="modules that register converters")
+
+
+def _converter(options: argparse.Namespace) -> Any:
+    for module in getattr(options, "custom_imports", ()):
+        try:
+            import_module(module)
+        except ImportError as error:
+            raise ConfigError(f"--custom-imports: {error}. Is it on PYTHONPATH?") from None
+    built_in = _DATABASE_ONLY if "only_gt_database" in options else _BUILT_IN
+    if options.dataset in built_in:
+        module, _, function = built_in[options.dataset].partition(":")
+        return getattr(import_module(f"pointdata.converters.{module}"), function)
+    if "only_gt_database" in options:
+        raise ConfigError(f"--only-gt-database is for {', '.join(_DATABASE_ONLY)}.")
+    from pointdata.registry import CONVERTERS, load_plugins
+
+    load_plugins()
+    if options.dataset not in CONVERTERS.module_dict:
+        hint = suggestion(options.dataset, [*_BUILT_IN, *CONVERTERS.module_dict])
+        raise ConfigError(f"There is no converter named {options.dataset!r}. {hint}")
+    return CONVERTERS.module_dict[options.dataset]
 
 
 def run(options: argparse.Namespace) -> None:
-    from pointdata.converters.kitti import convert_kitti, rebuild_database
-
-    if options.workers is not None:
-        whole_number("--workers", options.workers, 1)
-    common = {
-        key: getattr(options, key) for key in ("root_path", "out_dir", "extra_tag", "workers")
-    }
+    convert = _converter(options)
+    given = {key: value for key, value in vars(options).items() if key not in _OWN_OPTIONS}
+    whole_number("--workers", given.get("workers", 1), 1)
+    known = argument_names(convert)
+    if wrong := [
+        f"--{key.replace('_', '-')}" for key in given if known is not None and key not in known
+    ]:
+        task = "--only-gt-database" if "only_gt_database" in options else options.dataset
+        raise ConfigError(f"{' and '.join(wrong)} cannot be used with {task}.")
     with progress_bar("Converting") as progress:
-        if options.only_gt_database:
-            if options.val_fraction is not None or options.image_size or options.with_plane:
-                raise ConfigError(
-                    "--only-gt-database keeps the split, the crop and the planes as they are."
-                )
-            report = rebuild_database(**common, progress=progress)
-        else:
-            report = convert_kitti(
-                **common,
-                with_plane=options.with_plane,
-                val_fraction=options.val_fraction,
-                image_size=options.image_size,
-                progress=progress,
-            )
-    print_report(report)
+        report = convert(**given, **({"progress": progress} if "progress" in (known or ()) else {}))
+    if report is not None:
+        print_report(report)
 
 
 def print_report(report: Report) -> None:

@@ -2,7 +2,7 @@
 
 import os
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -13,16 +13,16 @@ from pointdata.converters.kitti_tree import PART_OF_SPLIT, KittiTree
 from pointdata.converters.output import Output
 from pointdata.converters.report import Report, raise_faults
 from pointdata.errors import ConfigError, DataError
-from pointdata.formats import infos_v2
+from pointdata.formats import infos_v2, schemas
 from pointdata.formats.files import FilePath, unreadable
-from pointdata.formats.infos import read_infos
+from pointdata.formats.images import read_image
 from pointdata.formats.manifest import Manifest
 from pointdata.formats.pickles import format_pickle, without_garbage_collection
 from pointdata.formats.scans import check_size, read_scan
 from pointdata.ops.projection import crop_to_view
 from pointdata.ops.rows import finite_rows
 from pointdata.parallel import Progress, ordered_map
-from pointdata.structures import Frame, Objects
+from pointdata.structures import Frame
 
 
 @dataclass
@@ -41,13 +41,15 @@ def convert_kitti(
     with_plane: bool = False,
     val_fraction: float | None = None,
     image_size: tuple[int, int] | None = None,
+    schema: str = schemas.DEFAULT,
+    with_patches: bool = False,
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> Report:
     """Write the infos, the reduced scans and the object database. See docs/converting.md."""
     root = Path(root_path)
     report = Report(Path(out_dir or root))
-    shape = None
+    layout, shape = schemas.schema_named(schema), None
     if image_size is not None:
         width, height = (whole_number("--image-size", side, 1) for side in image_size)
         shape = height, width
@@ -57,6 +59,8 @@ def convert_kitti(
     if not splits:
         raise_faults(faults or [DataError.at(root / "ImageSets", "no list names a frame.")])
     _note_missing_images(tree, {PART_OF_SPLIT[split] for split in splits}, report)
+    if with_patches and not tree.has_images("training"):
+        raise ConfigError("--with-patches needs the images in training/image_2.")
     jobs = list(dict.fromkeys((PART_OF_SPLIT[s], n) for s, names in splits.items() for n in names))
     train = set(splits.get("train", ()))
 
@@ -66,14 +70,16 @@ def convert_kitti(
             [root / part / "velodyne" for part in parts],
             [f"{part}/velodyne_reduced" for part in parts],
         )
-        database = DatabaseWriter(output, extra_tag, splits["train"]) if train else None
+        database = DatabaseWriter(output, extra_tag, splits["train"], layout) if train else None
 
         def convert(job: tuple[str, str]) -> _Converted:
             part, name = job
             is_train = part == "training" and name in train
             # After a fault nothing will be published, so the rest is only checked.
             target = None if faults else output
-            return _convert_frame(tree, part, name, target, database if is_train else None)
+            return _convert_frame(
+                tree, part, name, target, database if is_train else None, with_patches
+            )
 
         frames, dropped = {}, 0
         with closing(ordered_map(convert, jobs, workers)) as results:
@@ -93,9 +99,10 @@ def convert_kitti(
             report.splits[split] = [frames[PART_OF_SPLIT[split], name] for name in names]
         options = {"extra_tag": extra_tag, "with_plane": with_plane}
         options |= {"val_fraction": val_fraction, "image_size": image_size}
-        manifest = Manifest("kitti", _relative(root, report.out_dir), options)
+        options |= {"schema": schema, "with_patches": with_patches}
+        manifest = Manifest("kitti", relative_root(root, report.out_dir), options)
         with without_garbage_collection():
-            manifest.infos = _write_infos(output, extra_tag, report.splits)
+            manifest.infos = _write_infos(output, extra_tag, report.splits, layout)
             if database is not None:
                 manifest.databases = database.finish(report.splits["train"])
         report.note_removed(output.publish(manifest))
@@ -114,7 +121,12 @@ def _note_missing_images(tree: KittiTree, parts: set[str], report: Report) -> No
 
 
 def _convert_frame(
-    tree: KittiTree, part: str, name: str, output: Output | None, database: DatabaseWriter | None
+    tree: KittiTree,
+    part: str,
+    name: str,
+    output: Output | None,
+    database: DatabaseWriter | None,
+    with_patches: bool,
 ) -> _Converted:
     faults: list[DataError] = []
     frame = tree.read_frame(part, name, faults)
@@ -128,6 +140,10 @@ def _convert_frame(
         points = finite_rows(scan)
         result.dropped_points = len(scan) - len(points)
         points = _reduce(points, frame, tree.path(part, "calib", f"{name}.txt"))
+        needs_image = with_patches and database is not None
+        image = (
+            read_image(tree.path(part, "image_2", frame.image_file or "")) if needs_image else None
+        )
     except DataError as fault:
         faults.append(fault)
         return result
@@ -136,7 +152,7 @@ def _convert_frame(
         if frame.objects is not None:
             cut = count_points(frame.objects, points)
             if database is not None:
-                database.write_objects(frame, cut)
+                database.write_objects(frame, cut, image)
                 result.object_points = cut
     return result
 
@@ -165,11 +181,14 @@ def _reduce(points: np.ndarray, frame: Frame, calibration_path: str) -> np.ndarr
     return reduced
 
 
-def _write_infos(output: Output, tag: str, splits: dict[str, list[Frame]]) -> dict[str, dict]:
+def _write_infos(
+    output: Output, tag: str, splits: dict[str, list[Frame]], schema: schemas.Schema
+) -> dict[str, dict]:
     """Write them, and give the manifest's `infos`."""
     categories = infos_v2.categories_of(frame for frames in splits.values() for frame in frames)
+    to_item = schema.list_item or (lambda frame, _: infos_v2.to_item(frame, categories))
     items = {
-        split: [infos_v2.to_item(frame, categories) for frame in frames]
+        split: [to_item(frame, PART_OF_SPLIT[split]) for frame in frames]
         for split, frames in splits.items()
     }
     if trainval := items.get("train", []) + items.get("val", []):
@@ -177,60 +196,11 @@ def _write_infos(output: Output, tag: str, splits: dict[str, list[Frame]]) -> di
     folders = {}
     for split, part_items in items.items():
         name, part = f"{tag}_infos_{split}.pkl", PART_OF_SPLIT[split]
-        output.write(name, format_pickle(infos_v2.to_infos(part_items, categories)))
+        infos = part_items if schema.list_item else infos_v2.to_infos(part_items, categories)
+        output.write(name, format_pickle(infos))
         folders[name] = {"scans": f"{part}/velodyne_reduced", "images": f"{part}/image_2"}
     return folders
 
 
-def _relative(root: Path, out_dir: Path) -> str:
+def relative_root(root: Path, out_dir: Path) -> str:
     return Path(os.path.relpath(root.resolve(), out_dir.resolve())).as_posix()
-
-
-def rebuild_database(
-    root_path: FilePath = "data/kitti",
-    out_dir: FilePath | None = None,
-    *,
-    extra_tag: str = "kitti",
-    workers: int | None = None,
-    progress: Progress | None = None,
-) -> Report:
-    """Write only the object database, from the training infos and reduced scans in `out_dir`."""
-    report = Report(Path(out_dir or root_path))
-    infos = report.out_dir / f"{extra_tag}_infos_train.pkl"
-    if not infos.is_file():
-        raise DataError.at(infos, "the file is missing. Convert without --only-gt-database first.")
-    frames = report.splits["train"] = read_infos(infos)
-    if not frames:
-        raise DataError.at(infos, "it holds no frames.")
-
-    with Output(report.out_dir, extra_tag) as output:
-        database = DatabaseWriter(output, extra_tag, [frame.name for frame in frames])
-
-        def cut_frame(frame: Frame) -> np.ndarray | DataError:
-            frame.objects = frame.objects or Objects()
-            path = report.out_dir / "training/velodyne_reduced" / frame.scan_file
-            try:
-                cut = count_points(frame.objects, finite_rows(read_scan(path, frame.point_width)))
-            except DataError as fault:
-                return fault
-            database.write_objects(frame, cut)
-            return cut
-
-        faults = []
-        with closing(ordered_map(cut_frame, frames, workers)) as results:
-            for done, result in enumerate(results, 1):
-                if isinstance(result, DataError):
-                    faults.append(result)
-                else:
-                    database.append_points(result)
-                if progress is not None:
-                    progress(done, len(frames))
-        raise_faults(faults)
-
-        source_root = (
-            _relative(Path(root_path), report.out_dir) if Path(root_path).is_dir() else "."
-        )
-        manifest = output.previous or Manifest("kitti", source_root, {"extra_tag": extra_tag})
-        kept = [name for name in manifest.files if not name.startswith(f"{database.folder}/")]
-        output.publish(replace(manifest, databases=database.finish(frames), files=kept))
-    return report

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Iterator
+from colorsys import hsv_to_rgb
 from typing import Any
 
 import torch.utils.data
@@ -58,7 +59,9 @@ class Dataset(torch.utils.data.Dataset):
 
     @property
     def metainfo(self) -> dict[str, Any]:
-        return {"classes": self.classes}
+        hues = (0.618 * label % 1 for label in range(len(self.classes)))
+        palette = [tuple(round(255 * value) for value in hsv_to_rgb(hue, 0.8, 0.9)) for hue in hues]
+        return {"classes": self.classes, "palette": palette}
 
     def position(self, index: int) -> int:
         """An index counted from the front, or `IndexError`."""

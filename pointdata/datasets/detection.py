@@ -14,6 +14,7 @@ from pointdata.datasets.base import Dataset
 from pointdata.datasets.locations import info_file, locate
 from pointdata.errors import ConfigError, PipelineError, PointdataError, suggestion
 from pointdata.formats.camera_frame import plane_to_lidar
+from pointdata.formats.conventions import OLD, OURS, checked
 from pointdata.formats.files import FilePath
 from pointdata.formats.infos import read_infos
 from pointdata.formats.text import read_rows
@@ -24,6 +25,7 @@ from pointdata.structures.frame import DONT_CARE, sample_idx
 from pointdata.structures.frame_table import ObjectTable
 from pointdata.transforms import Compose, Source
 from pointdata.transforms.compose import is_ours, is_thread_safe, step_name
+from pointdata.transforms.formatting import delivered_boxes
 from pointdata.transforms.load_annotations import lift_boxes
 from pointdata.transforms.sample import Sample, labels_by_name
 
@@ -34,6 +36,15 @@ _FIELD_LISTS = ("img_fields", "bbox_fields", "bbox3d_fields", "pts_mask_fields",
 class DetectionDataset(Dataset):
     """Reads an info file, and runs `pipeline` on its frames. docs/loading.md has the arguments."""
 
+    FIXED: ClassVar = dict(
+        default_cam_key=MAIN_CAMERA,
+        load_type="frame_based",
+        filter_cfg=None,
+        load_eval_anns=True,
+        serialize_data=True,
+        lazy_init=False,
+        show_ins_var=False,
+    )
     DEFAULT_CLASSES: ClassVar[tuple[str, ...]] = ()
 
     def __init__(
@@ -47,6 +58,7 @@ class DetectionDataset(Dataset):
         source_root: FilePath | None = None,
         modality: Mapping[str, bool] | None = None,
         box_type_3d: str = "LiDAR",
+        box_convention: str = OURS,
         test_mode: bool = False,
         filter_empty_gt: bool = True,
         max_refetch: int = 1000,
@@ -59,8 +71,11 @@ class DetectionDataset(Dataset):
             raise ConfigError("ann_file must name an info file, such as kitti_infos_train.pkl.")
         modality = modality or {}
         arguments.known_keys("modality", modality, _MODALITIES)
-        if box_type_3d.lower() != "lidar" or not modality.get("use_lidar", True):
+        if box_type_3d.lower() != "lidar" or (
+            modality.get("use_camera") and not modality.get("use_lidar", True)
+        ):
             raise ConfigError("only LiDAR is served: box_type_3d='LiDAR', and use_lidar=True.")
+        self.box_convention = checked("box_convention", box_convention, OURS, OLD)
         self.test_mode = test_mode
         self.filter_empty_gt = filter_empty_gt
         self.max_refetch = arguments.whole_number("max_refetch", max_refetch)
@@ -71,7 +86,10 @@ class DetectionDataset(Dataset):
         self.locations = locate(
             data_root, self.ann_file, data_prefix or {}, source_root, self.default_prefix(frames)
         )
-        frames = _subset(frames, indices)
+        self._positions = _subset(len(frames), indices)
+        frames = [frames[position] for position in self._positions]
+        if any(getattr(step, "use_ground_plane", False) for step in self.pipeline.walk()):
+            self.add_planes(frames)
         if modality.get("use_camera") and not all(frame.image_file for frame in frames):
             raise ConfigError(f"use_camera is on, but {self.ann_file} has frames without images.")
         self.frames = FrameTable(frames, list(map(_lidar_plane, frames)))
@@ -83,6 +101,9 @@ class DetectionDataset(Dataset):
 
     def load_frames(self) -> list[Frame]:
         return read_infos(self.ann_file)
+
+    def add_planes(self, frames: list[Frame]) -> None:
+        """Give frames the road planes that the infos lack, where those can be found."""
 
     def default_prefix(self, frames: list[Frame]) -> dict[str, str]:
         """The folders of scans and images where neither the config nor a manifest names them."""
@@ -134,7 +155,12 @@ class DetectionDataset(Dataset):
 
     @property
     def metainfo(self) -> dict[str, Any]:
-        return {**self._metainfo, "classes": self.classes}
+        return {
+            **super().metainfo,
+            "box_type_3d": "LiDAR",
+            **self._metainfo,
+            "classes": self.classes,
+        }
 
     @property
     def thread_safe(self) -> bool:
@@ -156,8 +182,9 @@ class DetectionDataset(Dataset):
         name, width = frames.names.item(index), frames.point_widths.item(index)
         path = f"{self.locations.scans}/{frames.scan_files.item(index)}"
         has_plane = frames.planes.item(index, 0) == frames.planes.item(index, 0)
-        info = {
+        info: Sample = {
             "frame_id": name,
+            "position": self._positions.item(index),
             "sample_idx": sample_idx(name),
             "lidar_path": path,
             "pts_filename": path,
@@ -168,11 +195,13 @@ class DetectionDataset(Dataset):
         }
         if camera := self._camera(index):
             info.update(camera, images={MAIN_CAMERA: camera})
+        if self.locations.is_cropped_on_load and "ori_shape" in camera:
+            info["lidar_points"]["view"] = frames.cameras[index, 0], *camera["ori_shape"][::-1]
         return info
 
     def _camera(self, index: int) -> dict[str, Any]:
         frames, camera = self.frames, {}
-        matrices = frames.cameras[index].copy()
+        matrices = frames.cameras[index].astype(np.float32)
         if matrices.item(0) == matrices.item(0):  # not NaN
             camera = {"lidar2img": matrices[0], "cam2img": matrices[1], "lidar2cam": matrices[2]}
         if image := frames.image_files.item(index):
@@ -187,6 +216,7 @@ class DetectionDataset(Dataset):
         for key in _FIELD_LISTS:
             sample[key] = []
         sample["classes"] = self.classes
+        sample["box_convention"] = self.box_convention
         sample["test_mode"] = self.test_mode
         sample["box_type_3d"] = LiDARInstance3DBoxes
         sample["box_mode_3d"] = Box3DMode.LIDAR
@@ -220,7 +250,7 @@ class DetectionDataset(Dataset):
             else:
                 result, step = self.pipeline.run(sample)
                 if step is None or (result is not None and not needs_boxes):
-                    return result
+                    return self._delivered(result)
                 outcome = "returned None" if result is None else "removed every box"
                 causes.append(f"{step_name(step)} {outcome}")
             others = self._frames_with_objects if needs_boxes else range(len(self))
@@ -228,6 +258,16 @@ class DetectionDataset(Dataset):
                 break
             position = int(others[rng.integers(len(others))])
         raise self._no_sample(causes)
+
+    def _delivered(self, result: Any) -> Any:
+        """Boxes that no step has formatted get their convention here."""
+        if (
+            self.box_convention == OLD
+            and isinstance(result, dict)
+            and hasattr(result.get("gt_bboxes_3d"), "tensor")
+        ):
+            result["gt_bboxes_3d"] = delivered_boxes({**result, "box_convention": OLD})
+        return result
 
     def _no_sample(self, causes: list[str]) -> PipelineError:
         tally = "; ".join(f"{cause} ({count}x)" for cause, count in Counter(causes).most_common())
@@ -240,14 +280,15 @@ class DetectionDataset(Dataset):
         )
 
 
-def _subset(frames: list[Frame], indices: int | Sequence[int] | None) -> list[Frame]:
+def _subset(count: int, indices: int | Sequence[int] | None) -> np.ndarray:
+    positions = np.arange(count)
     if indices is None:
-        return frames
+        return positions
     if isinstance(indices, int | np.integer):
-        return frames[:indices] if indices >= 0 else frames[indices:]
-    if any(not -len(frames) <= index < len(frames) for index in indices):
-        raise ConfigError(f"indices reach past the {len(frames)} frames that there are.")
-    return [frames[index] for index in indices]
+        return positions[:indices] if indices >= 0 else positions[indices:]
+    if any(not -count <= index < count for index in indices):
+        raise ConfigError(f"indices reach past the {count} frames that there are.")
+    return positions[list(indices)]
 
 
 def _lidar_plane(frame: Frame) -> np.ndarray | None:

@@ -17,6 +17,8 @@ class Locations:
 
     scans: str
     images: str
+    is_cropped_on_load: bool  # full scans stand in for reduced ones, which OpenPCDet does not keep
+    roots: tuple[Path, ...]
 
 
 def locate(
@@ -39,9 +41,11 @@ def locate(
     def folder(key: str, recorded_key: str) -> str:
         expected = recorded.get(recorded_key) or default_prefix[key]
         prefix = data_prefix.get(key) or expected
-        if recorded or any((root / expected).is_dir() for root in roots):
+        if recorded or any((root / expected).parent.is_dir() for root in roots):
             _check_part(key, prefix, expected, infos)
         places = [root / prefix for root in roots]
+        if key == "pts" and not recorded and PurePath(prefix).name == "velodyne_reduced":
+            places += [place.with_name("velodyne") for place in places]
         found = next((place for place in places if place.is_dir()), None)
         if found is None and key == "pts":
             raise DataError(
@@ -50,7 +54,9 @@ def locate(
             )
         return os.fspath(found or places[-1])
 
-    return Locations(folder("pts", "scans"), folder("img", "images"))
+    scans, asked = folder("pts", "scans"), data_prefix.get("pts") or default_prefix["pts"]
+    is_stand_in = not recorded and PurePath(scans).name != PurePath(asked).name
+    return Locations(scans, folder("img", "images"), is_stand_in, tuple(roots))
 
 
 def info_file(data_root: FilePath | None, ann_file: FilePath) -> Path:

@@ -49,6 +49,10 @@ class DatasetWrapper(Dataset):
     def thread_safe(self) -> bool:
         return is_ours(self) and all(map(is_thread_safe, self.datasets))
 
+    @property
+    def metainfo(self) -> dict[str, Any]:
+        return getattr(self.datasets[0], "metainfo", super().metainfo)
+
     def __getitem__(self, index: int) -> Any:
         dataset, inner = self.locate(self.position(index))
         return fetch(dataset, redirect(index, inner))

@@ -1,7 +1,7 @@
 """Info pickles of any schema, as frames."""
 
 from pointdata.errors import DataError
-from pointdata.formats import infos_v2
+from pointdata.formats import infos_list, infos_v2
 from pointdata.formats.files import FilePath, read_bytes
 from pointdata.formats.pickles import parse_pickle, without_garbage_collection
 from pointdata.structures import Frame
@@ -13,8 +13,10 @@ def read_infos(path: FilePath) -> list[Frame]:
         try:
             if isinstance(infos, dict) and "data_list" in infos:
                 return infos_v2.to_frames(infos)
+            if isinstance(infos, list):
+                return infos_list.to_frames(infos)
         except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
             cause = f"an entry is incomplete or malformed ({type(error).__name__}: {error})"
         else:
-            cause = "these are not infos with `metainfo` and `data_list`"
+            cause = "these are no infos of mmdet3d's or OpenPCDet's"
     raise DataError.at(path, f"{cause}. Write them again with `pointdata create-data`.")

@@ -11,7 +11,7 @@ from pointdata.formats.camera_frame import boxes_to_lidar, camera_corners
 from pointdata.formats.kitti_labels import CLASSES
 from pointdata.ops.projection import project_corners
 from pointdata.structures import Calibration, Frame, Objects
-from pointdata.structures.calibration import MAIN_CAMERA
+from pointdata.structures.calibration import MAIN_CAMERA, padded
 from pointdata.structures.frame import DONT_CARE, sample_idx
 
 # An instance's key; the field of `Objects` that holds it, and that field's type.
@@ -126,7 +126,7 @@ def _frame(item: dict, names: dict[int, str], calibrations: dict[tuple, Calibrat
     camera, scan = item["images"][MAIN_CAMERA], item["lidar_points"]
     key = tuple(map(tuple, (*camera["cam2img"], *camera["lidar2cam"])))
     if key not in calibrations:
-        cam2img, lidar2cam = (_padded(camera[name]) for name in ("cam2img", "lidar2cam"))
+        cam2img, lidar2cam = (padded(camera[name]) for name in ("cam2img", "lidar2cam"))
         calibrations[key] = Calibration({MAIN_CAMERA: cam2img}, np.eye(4), lidar2cam)
     plane, instances = item.get("plane"), item.get("instances") or []
     is_labelled = instances or "cam_instances" in item  # a test frame has neither
@@ -140,12 +140,6 @@ def _frame(item: dict, names: dict[int, str], calibrations: dict[tuple, Calibrat
         image_shape=(int(camera["height"]), int(camera["width"])) if "height" in camera else None,
         camera_plane=None if plane is None else np.asarray(plane, np.float64),
     )
-
-
-def _padded(rows: Any) -> np.ndarray:
-    given, matrix = np.asarray(rows, np.float64), np.eye(4)
-    matrix[: given.shape[0], : given.shape[1]] = given
-    return matrix
 
 
 def _objects(instances: list[dict], names: dict[int, str], calibration: Calibration) -> Objects:

@@ -8,6 +8,7 @@ from pointdata.errors import DataError
 from pointdata.formats.files import FilePath
 from pointdata.formats.text import Row, read_text, split_rows
 from pointdata.structures import Calibration
+from pointdata.structures.calibration import padded
 
 _SHAPES = {
     **{f"P{camera}": (3, 4) for camera in range(4)},
@@ -62,6 +63,4 @@ def _matrix(row: Row, key: str) -> np.ndarray:
     numbers = row.numbers(1)
     if len(numbers) != rows * columns:
         raise row.fault(f"{key} has {len(numbers)} numbers, where {rows * columns} are expected.")
-    matrix = np.eye(4)
-    matrix[:rows, :columns] = np.reshape(numbers, (rows, columns))
-    return matrix
+    return padded(np.reshape(numbers, (rows, columns)))

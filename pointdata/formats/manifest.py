@@ -18,8 +18,8 @@ class Manifest:
     """Paths are relative to the manifest's folder, and use `/`.
 
     infos: for each info file, the folders of its "scans" and "images".
-    databases: for each index, its "sha256", its "point_width", and the file that holds all of its
-        objects' "points" in the order of their `group_id`.
+    databases: for each index, its "sha256", its "box_convention" and "point_width", and the
+        file that holds all of its objects' "points" in the order of their `group_id`.
     complete: false while a conversion is moving its outputs into place.
     """
 

@@ -4,11 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
+from mmengine.structures import BaseDataElement
 from torch.utils.data import default_collate
 
 from pointdata.arguments import whole_number
 from pointdata.structures import DataContainer
 from pointdata.structures.array_wrapper import ArrayWrapper
+from pointdata.structures.box_properties import PlacedBoxes
 
 
 def collate(batch: Sequence[Any], samples_per_gpu: int | None = None) -> Any:
@@ -33,6 +35,9 @@ def _collate(batch: Sequence[Any], size: int, name: str = "sample") -> Any:
     if isinstance(first, Mapping):
         if any(sample.keys() != first.keys() for sample in batch):
             raise ValueError("The samples of a batch have different keys.")
+        if "data_samples" in first:  # from Pack3DDetInputs, whose models batch for themselves
+            inputs = {key: [sample["inputs"][key] for sample in batch] for key in first["inputs"]}
+            return {"inputs": inputs, "data_samples": [sample["data_samples"] for sample in batch]}
         return {key: _collate([sample[key] for sample in batch], size, key) for key in first}
     if isinstance(first, list | tuple):
         if any(len(sample) != len(first) for sample in batch):
@@ -89,12 +94,14 @@ def unwrap(batch: Any, device: torch.device | str | None = None) -> Any:
         items = [item for chunk in batch.data for item in chunk]
         # Boxes are cpu_only only because mmcv could not move them.
         return [
-            unwrap(item, device) if isinstance(item, ArrayWrapper) or not batch.cpu_only else item
+            unwrap(item, device)
+            if isinstance(item, ArrayWrapper | PlacedBoxes) or not batch.cpu_only
+            else item
             for item in items
         ]
-    if isinstance(batch, ArrayWrapper):
+    if isinstance(batch, ArrayWrapper | PlacedBoxes):
         batch = batch.tensor
-    if isinstance(batch, torch.Tensor):
+    if isinstance(batch, torch.Tensor | BaseDataElement):
         return batch if device is None else batch.to(device)
     if isinstance(batch, Mapping):
         return {key: unwrap(value, device) for key, value in batch.items()}

@@ -21,13 +21,15 @@ from pointdata.loader.upload import Uploader
 from pointdata.ops.devices import cuda_device, is_cpu
 from pointdata.parallel import ordered_map, usable_cores
 from pointdata.randomness import generator, seeded_globals
-from pointdata.registry import construct
 from pointdata.transforms.compose import is_thread_safe
 
 Collate = Callable[[list[Any]], Any]
 
-COLLATES: dict[str, Collate] = {"collate": collate, "collate_dense": collate_dense}
-_OLD_NAMES = {"samples_per_gpu": "batch_size", "workers_per_gpu": "num_workers"}
+COLLATES: dict[str, Collate] = {
+    "collate": collate,
+    "pseudo_collate": collate,
+    "collate_dense": collate_dense,
+}
 
 
 @dataclass
@@ -205,17 +207,3 @@ def _collate_named(setting: Any) -> Collate:
     bound: Any = partial(COLLATES[name], **options)
     bound.thread_safe = True
     return bound
-
-
-def build_dataloader(source: Any, **settings: Any) -> DataLoader:
-    """A loader from a config's `train_dataloader`, or from a dataset. `settings` win."""
-    is_loader_config = isinstance(source, Mapping) and "dataset" in source and "type" not in source
-    config = source if is_loader_config else {"dataset": source}
-    return construct(DataLoader, {**_renamed(config), **_renamed(settings)})
-
-
-def _renamed(settings: Mapping[str, Any]) -> dict[str, Any]:
-    for old, new in _OLD_NAMES.items():
-        if old in settings and settings.get(new, settings[old]) != settings[old]:
-            raise ConfigError(f"{old} is another name for {new}, and they differ. Give one.")
-    return {_OLD_NAMES.get(key, key): value for key, value in settings.items()}

@@ -8,7 +8,8 @@ from itertools import chain, repeat
 from typing import Any
 
 from pointdata.datasets.base import pipelines_of
-from pointdata.loader.loader import DataLoader, build_dataloader
+from pointdata.loader.building import build_dataloader
+from pointdata.loader.loader import DataLoader
 from pointdata.transforms.compose import Step, is_thread_safe, step_name
 from pointdata.transforms.load_points import LoadPoints
 

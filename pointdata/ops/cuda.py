@@ -4,6 +4,7 @@ In numba's simulator (NUMBA_ENABLE_CUDASIM=1), CPU tensors stand in for the GPU'
 """
 
 import threading
+from contextlib import ExitStack
 from functools import lru_cache
 from typing import Any
 
@@ -20,7 +21,7 @@ SIMULATED = bool(config.ENABLE_CUDASIM)
 # Threads in a block, and in a launch that fills any GPU. The simulator starts a real one for each.
 _BLOCK, _THREADS = (8, 32) if SIMULATED else (256, 1 << 20)
 _LEAST_BLOCKS = 128  # numba warns of fewer, and idle blocks cost next to nothing
-_simulator_lock = threading.Lock()  # it runs one kernel at a time
+_launch_lock = threading.Lock()  # numba sets up its devices unlocked; its simulator runs one kernel
 
 
 def kernel_device(device: Any) -> torch.device:
@@ -39,9 +40,10 @@ def points_in_boxes(points: torch.Tensor, boxes: torch.Tensor) -> torch.Tensor:
 
 def candidate_hits(boxes: np.ndarray, count: int, device: torch.device) -> np.ndarray:
     """`pasting.candidate_hits` in one launch, on a side stream that waits for no training step."""
-    with torch.cuda.StreamContext(
-        None if SIMULATED else _side_stream(device, threading.get_ident())
-    ):
+    with ExitStack() as stack:
+        if not SIMULATED:
+            stack.enter_context(torch.cuda.device(device))  # or leaving the stream selects GPU 0
+            stack.enter_context(torch.cuda.stream(_side_stream(device, threading.get_ident())))
         every = torch.from_numpy(boxes).to(device)
         return box_pairs(COLLISION, every[:count], every).cpu().numpy()
 
@@ -67,11 +69,11 @@ def _launch(
         blocks = -(-lanes * len(columns) // _BLOCK)
         tensors = rows, columns, out
         if SIMULATED:
-            with _simulator_lock:
+            with _launch_lock:
                 kernel[blocks, _BLOCK](*(tensor.numpy() for tensor in tensors), lanes, *more)
         else:
             index = rows.device.index
-            with torch.cuda.device(index), cuda.gpus[index]:
+            with _launch_lock, torch.cuda.device(index), cuda.gpus[index]:
                 stream = _numba_stream(index, torch.cuda.current_stream(index).cuda_stream)
                 arrays = (cuda.as_cuda_array(tensor, sync=False) for tensor in tensors)
                 kernel[max(blocks, _LEAST_BLOCKS), _BLOCK, stream](*arrays, lanes, *more)

@@ -1,5 +1,6 @@
 """Choosing a device. Nothing here touches CUDA until it is asked for."""
 
+import re
 from importlib import import_module
 from importlib.util import find_spec
 from types import ModuleType
@@ -9,10 +10,9 @@ from pointdata.errors import ConfigError
 
 
 def is_cpu(device: Any) -> bool:
-    name = str(device).partition(":")[0]
-    if name not in ("cpu", "cuda", "None"):
+    if not re.fullmatch(r"None|(cpu|cuda)(:\d+)?", str(device)):
         raise ConfigError(f"device is 'cpu', 'cuda' or such as 'cuda:1', not {device!r}.")
-    return name != "cuda"
+    return not str(device).startswith("cuda")
 
 
 def cuda_device(device: Any) -> Any:

@@ -2,10 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 MAIN_CAMERA = "CAM2"  # KITTI's left colour camera, in whose image the labels were made
+
+
+def padded(rows: Any) -> np.ndarray:
+    """A 3 x 3, 3 x 4 or 4 x 4 matrix as 4 x 4."""
+    given, matrix = np.asarray(rows, np.float64), np.eye(4)
+    matrix[: given.shape[0], : given.shape[1]] = given
+    return matrix
 
 
 @dataclass(frozen=True, eq=False)

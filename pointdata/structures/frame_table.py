@@ -38,7 +38,7 @@ class FrameTable:
         self.image_files = np.array([frame.image_file or "" for frame in frames], str)
         self.image_shapes = np.array([frame.image_shape or (0, 0) for frame in frames], np.int64)
         self.planes = np.full((len(frames), 4), np.nan)  # in the LiDAR frame
-        self.cameras = np.full((len(frames), 3, 4, 4), np.nan, np.float32)
+        self.cameras = np.full((len(frames), 3, 4, 4), np.nan)
         for index, (frame, plane) in enumerate(zip(frames, planes, strict=True)):
             if plane is not None:
                 self.planes[index] = plane

@@ -6,11 +6,14 @@ from pointdata.transforms.database_sampler import DataBaseSampler
 from pointdata.transforms.filters import ObjectNameFilter, ObjectRangeFilter, PointsRangeFilter
 from pointdata.transforms.formatting import Collect3D, DefaultFormatBundle3D
 from pointdata.transforms.geometric import GlobalRotScaleTrans, RandomFlip3D
+from pointdata.transforms.images import LoadImageFromFile, Normalize, Pad, RandomResize, Resize
 from pointdata.transforms.load_annotations import LoadAnnotations3D
 from pointdata.transforms.load_points import LoadPoints
 from pointdata.transforms.object_noise import ObjectNoise
 from pointdata.transforms.object_sample import ObjectSample
+from pointdata.transforms.packing import Pack3DDetInputs
 from pointdata.transforms.point_order import PointSample, PointShuffle
+from pointdata.transforms.variants import MultiScaleFlipAug3D
 from pointdata.transforms.voxelize import Voxelize
 
 __all__ = [
@@ -20,16 +23,23 @@ __all__ = [
     "DefaultFormatBundle3D",
     "GlobalRotScaleTrans",
     "LoadAnnotations3D",
+    "LoadImageFromFile",
     "LoadPoints",
+    "MultiScaleFlipAug3D",
+    "Normalize",
     "ObjectNameFilter",
     "ObjectNoise",
     "ObjectRangeFilter",
     "ObjectSample",
+    "Pack3DDetInputs",
+    "Pad",
     "PointSample",
     "PointShuffle",
     "PointsRangeFilter",
     "RandomFlip3D",
+    "RandomResize",
     "RandomTransform",
+    "Resize",
     "Source",
     "Transform",
     "Voxelize",

@@ -9,14 +9,16 @@ import numpy as np
 
 from pointdata import arguments
 from pointdata.errors import ConfigError, suggestion
+from pointdata.formats.conventions import OLD, to_ours
 from pointdata.formats.database import DatabaseIndex, parse_index
 from pointdata.formats.files import FilePath, read_bytes
 from pointdata.ops import pasting
 from pointdata.ops.devices import cuda_back_end, is_cpu
 from pointdata.registry import TRANSFORMS
 from pointdata.transforms.base import Source
+from pointdata.transforms.database_convention import settle_convention
 from pointdata.transforms.load_points import LoadPoints
-from pointdata.transforms.object_points import ObjectPoints, packed_points_file
+from pointdata.transforms.object_points import ObjectPoints, our_record
 from pointdata.transforms.sample import labels_by_name
 
 
@@ -30,6 +32,7 @@ class DataBaseSampler:
     classes: the labels' order for samples that come from no dataset. A dataset's order wins.
     points_loader: how to select the objects' columns. By default as the scan's were.
     device: "cuda" checks collisions there, and pastes the same objects.
+    box_convention: that of the database, where neither its keys nor its points tell it.
     """
 
     def __init__(
@@ -42,6 +45,7 @@ class DataBaseSampler:
         classes: Sequence[str] | None = None,
         points_loader: Mapping[str, Any] | None = None,
         device: Any = "cpu",
+        box_convention: str | None = None,
         backend_args: Mapping[str, Any] | None = None,
         file_client_args: Mapping[str, Any] | None = None,
     ) -> None:
@@ -62,9 +66,21 @@ class DataBaseSampler:
         _check_rules(prepare or {}, (*index.class_names, *self.names))
         members = [_usable_rows(index, name, prepare or {}) for name in self.names]
         rows = np.concatenate([np.zeros(0, np.int64), *members])
-        self.boxes = index.boxes[rows]
         root = path.parent if data_root is None else Path(data_root).absolute()
-        self.points = ObjectPoints(index, rows, root, packed_points_file(path, data))
+        record = our_record(path, data)
+        index.convention = record.get("box_convention", index.convention)
+        index.convention = settle_convention(index, root, box_convention)
+        self.boxes = to_ours(index.boxes[rows], index.convention)
+        self.points = ObjectPoints(
+            index, rows, root, path.with_name(record["points"]) if record else None
+        )
+        has_no_levels = index.convention == OLD and not (record or index.difficulties.any())
+        if has_no_levels and (prepare or {}).get("filter_by_difficulty"):
+            warnings.warn(
+                f"mmdet3d 0.x stored every difficulty as 0 in {path.name}, so filter_by_difficulty "
+                "cannot work. `create-data --only-gt-database` writes the real levels.",
+                stacklevel=2,
+            )
         if self.points_loader is not None and self.points.width:
             self.points_loader.file_width(self.points.width)
 

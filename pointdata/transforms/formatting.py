@@ -8,8 +8,9 @@ import torch
 
 from pointdata import arguments
 from pointdata.errors import ConfigError, suggestion
+from pointdata.formats.conventions import OLD, OldLiDARBoxes, from_ours
 from pointdata.registry import TRANSFORMS
-from pointdata.structures import DataContainer
+from pointdata.structures import DataContainer, LiDARInstance3DBoxes
 from pointdata.transforms.base import Source, Transform
 from pointdata.transforms.sample import (
     OBJECT_FIELDS,
@@ -30,18 +31,42 @@ META_KEYS = (
 )
 _LABEL_KEYS = frozenset(key for key in OBJECT_FIELDS if "labels" in key)
 _TRUTH_KEYS = frozenset({"gt_bboxes_3d", "obstacles", *OBJECT_FIELDS, *POINT_FIELDS})
-_BUNDLED_KEYS = frozenset({"points", *VOXEL_FIELDS, *_TRUTH_KEYS})
+_BUNDLED_KEYS = frozenset({"points", "img", *VOXEL_FIELDS, *_TRUTH_KEYS})
+
+
+def delivered_boxes(sample: Sample) -> LiDARInstance3DBoxes:
+    """The boxes in the dataset's `box_convention`."""
+    if type(sample["gt_bboxes_3d"]) is OldLiDARBoxes:
+        return sample["gt_bboxes_3d"]
+    boxes = boxes_of(sample)
+    is_old = sample.get("box_convention") == OLD
+    return OldLiDARBoxes.wrap(from_ours(boxes.array, OLD)) if is_old else boxes
+
+
+def image_tensor(sample: Sample) -> torch.Tensor:
+    """Channels first."""
+    return torch.from_numpy(np.ascontiguousarray(np.atleast_3d(sample["img"]).transpose(2, 0, 1)))
 
 
 def bundled(sample: Sample, key: str) -> Any:
-    """A field as `collate` needs it: in a container if its length differs between samples."""
+    """A field as `collate` needs it: in a container if its size differs between samples."""
     value = sample[key]
     if key not in _BUNDLED_KEYS or type(value) is DataContainer:
         return value
     if key == "gt_bboxes_3d":
-        return DataContainer(boxes_of(sample), cpu_only=True)
+        return DataContainer(delivered_boxes(sample), cpu_only=True)
+    if key == "img":
+        return DataContainer(image_tensor(sample), stack=True)
     array = final_points(sample).array if key == "points" else np.ascontiguousarray(value)
     return DataContainer(torch.from_numpy(array))
+
+
+def _as_in_0x(metas: dict[str, Any]) -> None:
+    """Models that take `img_metas` expect shapes with their channels, and four scale factors."""
+    for key in metas.keys() & {"ori_shape", "img_shape", "pad_shape"}:
+        metas[key] = (*metas[key][:2], 3)
+    if "scale_factor" in metas:
+        metas["scale_factor"] = np.resize(np.float32(metas["scale_factor"]), 4)
 
 
 @TRANSFORMS.register_module()
@@ -90,6 +115,8 @@ class Collect3D(Transform):
 
     def __call__(self, sample: Sample) -> Sample:
         metas = {key: sample[key] for key in self.meta_keys if key in sample}
+        if "img" in sample:
+            _as_in_0x(metas)
         collected = {"img_metas": DataContainer(metas, cpu_only=True)}
         for key in self.keys:
             if key not in sample:

@@ -1,7 +1,7 @@
 """Moving the whole scene."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -46,11 +46,13 @@ def _similarity_values(angle: float, scale: float, shift: Sequence[float]) -> di
 
 
 @TRANSFORMS.register_module()
-class RandomFlip3D(RandomTransform[tuple[bool, bool]]):
+class RandomFlip3D(RandomTransform[tuple[bool, bool, bool]]):
     """Mirrors the scene: "horizontal" negates y, and then "vertical" negates x.
 
-    sync_2d: a horizontal flip mirrors the sample's image too.
+    sync_2d: the sample's image is mirrored with a horizontal flip, not by a draw of its own.
     """
+
+    FIXED: ClassVar = {"flip_box3d": True}
 
     def __init__(
         self,
@@ -64,22 +66,25 @@ class RandomFlip3D(RandomTransform[tuple[bool, bool]]):
         )
         self.vertical = arguments.probability("flip_ratio_bev_vertical", flip_ratio_bev_vertical)
 
-    def draw(self, sample: Sample, rng: np.random.Generator) -> tuple[bool, bool]:
-        return (
-            _preset(sample, "pcd_horizontal_flip", rng.random() < self.horizontal),
-            _preset(sample, "pcd_vertical_flip", rng.random() < self.vertical),
-        )
+    def draw(self, sample: Sample, rng: np.random.Generator) -> tuple[bool, bool, bool]:
+        """Whether to flip horizontally, vertically, and the image."""
+        horizontal = image = _preset(sample, "pcd_horizontal_flip", rng.random() < self.horizontal)
+        vertical = _preset(sample, "pcd_vertical_flip", rng.random() < self.vertical)
+        if "img" in sample and not self.sync_2d:
+            drawn = rng.random() < self.horizontal
+            image = drawn if "flip_direction" in sample else sample.get("flip", drawn)
+        return horizontal, vertical, image
 
-    def apply(self, sample: Sample, flips: tuple[bool, bool]) -> None:
-        horizontal, vertical = flips
+    def apply(self, sample: Sample, flips: tuple[bool, bool, bool]) -> None:
+        horizontal, vertical, image = flips
         if horizontal:
             move_scene(sample, FLIPS["horizontal"])
         if vertical:
             move_scene(sample, FLIPS["vertical"])
         flow = ["HF"] * horizontal + ["VF"] * vertical
         _record(sample, flow, _flip_values(horizontal, vertical))
-        if self.sync_2d and "img" in sample:
-            flip_image(sample, horizontal)
+        if "img" in sample:
+            flip_image(sample, image)
 
 
 class Similarity(NamedTuple):
@@ -94,6 +99,8 @@ class GlobalRotScaleTrans(RandomTransform[Similarity]):
 
     The angle and the scale are uniform over their ranges, and the shift is normal.
     """
+
+    FIXED: ClassVar = {"shift_height": False}
 
     def __init__(
         self,

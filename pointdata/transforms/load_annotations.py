@@ -1,7 +1,7 @@
 """Bringing a frame's labels to the top of the sample."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 from pointdata import arguments
 from pointdata.errors import ConfigError
@@ -29,6 +29,10 @@ class LoadAnnotations3D(Transform):
     with_bbox, with_label: the 2D boxes `gt_bboxes`, and `gt_bboxes_labels` (also `gt_labels`).
     with_bbox_depth: `centers_2d` and `depths`.
     """
+
+    FIXED: ClassVar = dict.fromkeys(
+        ("with_attr_label", "with_mask", "with_seg", "with_mask_3d", "with_seg_3d"), False
+    )
 
     def __init__(
         self,

@@ -2,13 +2,14 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from pointdata import arguments
 from pointdata.errors import ConfigError
 from pointdata.formats.scans import read_scan
+from pointdata.ops.projection import crop_to_view
 from pointdata.ops.rows import finite_rows
 from pointdata.registry import TRANSFORMS
 from pointdata.structures import LiDARPoints
@@ -24,6 +25,8 @@ class LoadPoints(Transform):
     use_dim: the columns to keep, or how many of the first. By default all.
     norm_intensity, norm_elongation: take the tanh of kept column 3, or 4.
     """
+
+    FIXED: ClassVar = {"shift_height": False, "use_color": False}
 
     def __init__(
         self,
@@ -85,7 +88,10 @@ class LoadPoints(Transform):
     def __call__(self, sample: Sample) -> Sample:
         record = sample.get("lidar_points") or {}
         path = record.get("lidar_path") or sample["pts_filename"]
-        scan = self.select(read_scan(path, self.file_width(record.get("num_pts_feats"))))
+        scan = read_scan(path, self.file_width(record.get("num_pts_feats")))
+        if "view" in record:  # a full scan stands in for a reduced one
+            scan = crop_to_view(scan, *record["view"])
+        scan = self.select(scan)
         points = finite_rows(scan)
         if points is not scan:
             count = len(scan) - len(points)

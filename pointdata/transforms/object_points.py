@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from pointdata.errors import DataError
+from pointdata.formats.conventions import CENTRED
 from pointdata.formats.database import DatabaseIndex
 from pointdata.formats.files import read_bytes
 from pointdata.formats.manifest import manifest_of
@@ -17,13 +18,13 @@ from pointdata.formats.scans import parse_scan
 CACHE_LIMIT = 4 << 30
 
 
-def packed_points_file(index_path: Path, index_data: np.ndarray) -> Path | None:
-    """The file with all the objects' points, if we wrote one for this very index."""
+def our_record(index_path: Path, index_data: np.ndarray) -> dict[str, Any]:
+    """What the manifest says of a database, if we wrote this very index."""
     manifest = manifest_of(index_path)
-    record = manifest.databases.get(index_path.name) if manifest else None
-    if record is None or record["sha256"] != hashlib.sha256(index_data.data).hexdigest():
-        return None
-    return index_path.with_name(record["points"])
+    record = manifest.databases.get(index_path.name, {}) if manifest else {}
+    return (
+        record if record and record["sha256"] == hashlib.sha256(index_data.data).hexdigest() else {}
+    )
 
 
 class ObjectPoints:
@@ -38,20 +39,21 @@ class ObjectPoints:
     ) -> None:
         self._root = root
         self._paths = index.paths[rows]
+        self._lifts = index.boxes[rows, 5] / 2 if index.convention == CENTRED else None
         counts = index.point_counts[rows]
         self._spans = np.stack([np.cumsum(counts) - counts, counts], axis=1)
         self.width = self._width_of_files()
         self._packed: Path | None = None
-        if packed is not None and self.width:
+        if packed is not None and self.width and self._lifts is None:
             self._use_packed(index, rows, packed)
         self._open()
 
     def _width_of_files(self) -> int:
         """From the first object that has points. 0 if none has."""
         for number in np.flatnonzero(self._spans[:, 1])[:1]:
-            size, count = len(read_bytes(self._path(number))), self._spans[number, 1]
+            size, count = len(read_bytes(self.path(number))), self._spans[number, 1]
             if size % (4 * count) or size < 12 * count:
-                raise DataError.at(self._path(number), f"{size} bytes are not its {count} points.")
+                raise DataError.at(self.path(number), f"{size} bytes are not its {count} points.")
             return int(size // (4 * count))
         return 0
 
@@ -88,11 +90,11 @@ class ObjectPoints:
         vars(self).update(state)
         self._open()
 
-    def _path(self, number: int) -> str:
+    def path(self, number: int) -> str:
         return f"{self._root}/{self._paths[number].decode()}"
 
     def _read(self, number: int) -> np.ndarray:
-        path, count = self._path(number), self._spans[number, 1]
+        path, count = self.path(number), self._spans[number, 1]
         points = parse_scan(read_bytes(path), self.width, path)
         if len(points) != count or not np.isfinite(points).all():
             raise DataError.at(
@@ -100,6 +102,8 @@ class ObjectPoints:
                 f"it does not hold the {count} finite points that the index promises. "
                 "Rebuild the database with --only-gt-database.",
             )
+        if self._lifts is not None:  # OpenPCDet's points are relative to the middle of the box
+            points[:, 2] += self._lifts[number]
         return points
 
     def gather(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

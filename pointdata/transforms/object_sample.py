@@ -1,5 +1,6 @@
 """Pasting objects from the database into a scene."""
 
+import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from pointdata.arguments import whole_number
 from pointdata.errors import ConfigError
+from pointdata.formats.database import PATCH_SUFFIX
 from pointdata.ops import pasting
 from pointdata.ops.box_sets import stack_boxes
 from pointdata.randomness import kernel_seed
@@ -15,6 +17,7 @@ from pointdata.structures import LiDARInstance3DBoxes
 from pointdata.transforms.base import RandomTransform, Source
 from pointdata.transforms.camera_view import CAMERA_FIELDS, camera_fields
 from pointdata.transforms.database_sampler import DataBaseSampler
+from pointdata.transforms.patches import paint_patches
 from pointdata.transforms.sample import (
     Sample,
     boxes_of,
@@ -25,7 +28,7 @@ from pointdata.transforms.sample import (
 )
 
 _NO_PLANE = np.zeros(0)
-_PLANE_REMEDY = "Put the road planes in training/planes and convert again, or turn it off."
+_PLANE_REMEDY = "Put the road planes in training/planes, or turn it off."
 
 
 @TRANSFORMS.register_module()
@@ -35,6 +38,7 @@ class ObjectSample(RandomTransform[np.ndarray]):
     Their boxes follow the scene's own, their points come first, and the scene's points inside
     their boxes are removed. Records how many there were as `pasted_count`.
 
+    sample_2d: paint their patches into `img` too.
     use_ground_plane: stand them on the frame's road plane.
     stop_epoch: paste nothing in this epoch, counted from 0, and later ones.
     """
@@ -42,6 +46,7 @@ class ObjectSample(RandomTransform[np.ndarray]):
     def __init__(
         self,
         db_sampler: Mapping[str, Any] | DataBaseSampler,
+        sample_2d: bool = False,
         use_ground_plane: bool = False,
         stop_epoch: int | None = None,
     ) -> None:
@@ -50,6 +55,12 @@ class ObjectSample(RandomTransform[np.ndarray]):
         if not isinstance(db_sampler, DataBaseSampler):
             raise ConfigError("db_sampler must be a DataBaseSampler.")
         self.db_sampler = db_sampler
+        self.sample_2d = sample_2d
+        if sample_2d and len(db_sampler.boxes) and not os.path.exists(self._patch_file(0)):
+            raise ConfigError(
+                f"sample_2d needs image patches, such as {self._patch_file(0)}. "
+                "Run `create-data --only-gt-database --with-patches`."
+            )
         self.use_ground_plane = use_ground_plane
         self.stop_epoch = None if stop_epoch is None else whole_number("stop_epoch", stop_epoch)
 
@@ -102,10 +113,18 @@ class ObjectSample(RandomTransform[np.ndarray]):
         self._paste_points(sample, chosen, boxes)
         sample["gt_bboxes_3d"] = LiDARInstance3DBoxes.wrap(stack_boxes(own_boxes, boxes))
         sample["gt_labels_3d"] = labels
+        if self.sample_2d:
+            if "img_norm_cfg" in sample:
+                raise ConfigError("patches cannot be painted after Normalize. Put this step first.")
+            in_scene = stack_boxes(own_boxes, obstacles_of(sample))
+            paint_patches(sample, in_scene, boxes, list(map(self._patch_file, chosen)))
         if not sample.keys().isdisjoint(CAMERA_FIELDS):
             for key, rows in camera_fields(sample, boxes, labels[len(own_boxes) :]).items():
                 if key in sample:
                     sample[key] = np.concatenate([sample[key], rows])
+
+    def _patch_file(self, number: int) -> str:
+        return self.db_sampler.points.path(number) + PATCH_SUFFIX
 
     def _plane(self, sample: Sample) -> np.ndarray:
         if not self.use_ground_plane:

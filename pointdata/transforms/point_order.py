@@ -27,7 +27,7 @@ class PointShuffle(RandomTransform[int]):
         sample["shuffle_seed"] = seed
 
 
-@TRANSFORMS.register_module()
+@TRANSFORMS.register_module(["PointSample", "IndoorPointSample"])
 class PointSample(RandomTransform[np.ndarray]):
     """Keeps exactly `num_points`, drawn with replacement if there are too few.
 

@@ -4,7 +4,8 @@ import shutil
 import numpy as np
 import pytest
 
-from pointdata.converters.kitti import convert_kitti, rebuild_database
+from pointdata.converters.kitti import convert_kitti
+from pointdata.converters.kitti_database import rebuild_database
 from pointdata.errors import ConfigError, DataError
 from tests.oracles import inside
 from tests.trees import (

@@ -38,3 +38,20 @@ def test_batches_arrive_on_the_gpu(gpu, scene, kind):
             torch.testing.assert_close(
                 unwrap(batch)[key], unwrap(expected, gpu)[key], rtol=0, atol=0
             )
+
+
+def test_a_slow_step_sees_each_batch_whole(gpu, scene):
+    """Batches are dropped while the GPU has yet to read them, and their copies are delayed."""
+    config = loader_config(scene, num_workers=2, batch_size=1)
+    loader, sums = build_dataloader(config, device=gpu), []
+    for number, batch in enumerate(loader):
+        with torch.cuda.stream(loader._uploader._stream if number % 2 else None):
+            torch.cuda._sleep(50_000_000)
+        sums.append(batch["points"].data[0][0].double().sum())
+    expected = [batch["points"].data[0][0].double().sum() for batch in build_dataloader(config)]
+    torch.testing.assert_close(torch.stack(sums).cpu(), torch.stack(expected))
+
+
+def test_spawned_workers_can_use_cuda(device, gpu, scene):
+    spawned = build_dataloader(sampling_on(gpu, scene), multiprocessing_context="spawn")
+    assert digests(spawned) == digests(build_dataloader(sampling_on("cpu", scene)))

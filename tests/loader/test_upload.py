@@ -1,3 +1,4 @@
+import numpy as np
 import torch
 
 from pointdata import DataContainer, build_dataloader, unwrap
@@ -7,7 +8,8 @@ from tests.loader.helpers import loader_config, sample_digests
 
 def test_a_batch_is_rebuilt_from_a_copy_of_one_buffer(scene):
     batch = next(iter(build_dataloader(loader_config(scene))))
-    odd = [torch.zeros(0, 7), torch.tensor(True), torch.rand(3, 5).T, torch.ones(3).bfloat16()]
+    odd = [torch.from_numpy(np.zeros(0, int)), torch.rand(1, 7)[:, 6]]
+    odd += [torch.zeros(0, 7), torch.tensor(True), torch.rand(3, 5).T, torch.ones(3).bfloat16()]
     stays = torch.ones(2)
     batch |= dict(odd=odd, stays=DataContainer([[stays]], cpu_only=True))
     buffer, rebuild = as_one_buffer(batch, pin=False)

@@ -1,0 +1,82 @@
+"""Rebuilding only the object database of a converted KITTI dataset."""
+
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from pointdata.converters.database_writer import DatabaseWriter, count_points
+from pointdata.converters.kitti import relative_root
+from pointdata.converters.output import Output
+from pointdata.converters.report import Report, raise_faults
+from pointdata.errors import DataError
+from pointdata.formats import schemas
+from pointdata.formats.files import FilePath
+from pointdata.formats.images import read_image
+from pointdata.formats.infos import read_infos
+from pointdata.formats.manifest import Manifest
+from pointdata.formats.scans import read_scan
+from pointdata.ops.rows import finite_rows
+from pointdata.parallel import Progress, ordered_map
+from pointdata.structures import Frame, Objects
+
+
+def rebuild_database(
+    root_path: FilePath = "data/kitti",
+    out_dir: FilePath | None = None,
+    *,
+    extra_tag: str = "kitti",
+    schema: str | None = None,
+    with_patches: bool = False,
+    workers: int | None = None,
+    progress: Progress | None = None,
+) -> Report:
+    """Write only the object database, from the training infos and reduced scans in `out_dir`.
+
+    The schema stays that of the last conversion, unless one is given.
+    """
+    report = Report(Path(out_dir or root_path))
+    infos = report.out_dir / f"{extra_tag}_infos_train.pkl"
+    if not infos.is_file():
+        raise DataError.at(infos, "the file is missing. Convert without --only-gt-database first.")
+    frames = report.splits["train"] = read_infos(infos)
+    if not frames:
+        raise DataError.at(infos, "it holds no frames.")
+
+    with Output(report.out_dir, extra_tag) as output:
+        root = Path(root_path) if Path(root_path).is_dir() else report.out_dir
+        manifest = output.previous or Manifest("kitti", relative_root(root, report.out_dir))
+        schema = schema or manifest.options.get("schema", schemas.DEFAULT)
+        manifest.options.update(extra_tag=extra_tag, schema=schema, with_patches=with_patches)
+        images = report.out_dir / manifest.source_root / "training/image_2"
+        names = [frame.name for frame in frames]
+        database = DatabaseWriter(output, extra_tag, names, schemas.schema_named(schema))
+
+        def cut_frame(frame: Frame) -> np.ndarray | DataError:
+            frame.objects = frame.objects or Objects()
+            path = report.out_dir / "training/velodyne_reduced" / frame.scan_file
+            try:
+                cut = count_points(frame.objects, finite_rows(read_scan(path, frame.point_width)))
+                image = (
+                    read_image(images / (frame.image_file or frame.name)) if with_patches else None
+                )
+            except DataError as fault:
+                return fault
+            database.write_objects(frame, cut, image)
+            return cut
+
+        faults = []
+        with closing(ordered_map(cut_frame, frames, workers)) as results:
+            for done, result in enumerate(results, 1):
+                if isinstance(result, DataError):
+                    faults.append(result)
+                else:
+                    database.append_points(result)
+                if progress is not None:
+                    progress(done, len(frames))
+        raise_faults(faults)
+
+        kept = [name for name in manifest.files if "gt_database/" not in name]
+        output.publish(replace(manifest, databases=database.finish(frames), files=kept))
+    return report

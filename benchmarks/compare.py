@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 MEASURE = Path(__file__).resolve().with_name("measure.py")
+ENVIRONMENT = {**os.environ, "PYTHONPATH": str(MEASURE.parents[1])}  # this checkout, on both sides
 SLEEP_MARK = "slept for"
 # Runs mmdet3d's own script, and adds up what it spends in time.sleep.
 PEER_CONVERTER = f"""
@@ -31,6 +32,7 @@ ROWS = {
     "val": ("Validation sample", ["samples", "--split=val"]),
     "full": ("Training sample from full scans", ["samples", "--full-scans"]),
     "user": ("The loader with one user transform", ["loader", "--user-transform"]),
+    "runner": ("The stock config through `Runner`, 2 workers", ["loader"]),
     "start": ("Process start to first batch", ["first-batch"]),
     **{
         f"{job}-{count}": (f"`{op}`, {count:,} boxes", [job, f"--boxes={count}"])
@@ -48,7 +50,11 @@ class Side:
 
     def run(self, *arguments: str) -> str:
         done = subprocess.run(
-            [self.python, *arguments], cwd=self.folder, capture_output=True, text=True
+            [self.python, *arguments],
+            cwd=self.folder,
+            capture_output=True,
+            text=True,
+            env=ENVIRONMENT,
         )
         if done.returncode:
             raise SystemExit(f"{self.name} failed:\n{done.stderr[-3000:]}")
@@ -105,8 +111,10 @@ def compare(peer: Side, ours: Side, source: Path, rows: list[str], rounds: int) 
         f"The same without mmdet3d's {slept:.0f} s of sleep", {"seconds": seconds - slept}, own
     )
     os.sync()
-    for title, arguments in map(ROWS.__getitem__, rows):
-        pairs = [(peer.measure(arguments), ours.measure(arguments)) for _ in range(rounds)]
+    for row in rows:
+        title, arguments = ROWS[row]
+        side = Side("runner", peer.python, ours.folder) if row == "runner" else ours
+        pairs = [(peer.measure(arguments), side.measure(arguments)) for _ in range(rounds)]
         print_row(title, *(median(list(results)) for results in zip(*pairs, strict=True)))
 
 

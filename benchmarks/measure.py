@@ -80,6 +80,18 @@ class Mmdet3d:
         return len(batch["inputs"]["points"])
 
 
+class PointdataInMmdet3d(Mmdet3d):
+    """mmdet3d's stock config and classes, through our `Runner`."""
+
+    def loader(self, config: dict, seed: int) -> Any:
+        from pointdata.integrations.runner import Runner
+
+        return Runner.build_dataloader(config, seed)
+
+
+SIDES = {"pointdata": Pointdata, "mmdet3d": Mmdet3d, "runner": PointdataInMmdet3d}
+
+
 def time_samples(side: Any, config: Any, seconds: float) -> dict:
     """`dataset[i]` on one thread, over whole passes, after one pass to warm up."""
     dataset = side.dataset(config.dataset)
@@ -128,7 +140,7 @@ JOBS = {"samples": time_samples, "loader": time_loader, "first-batch": time_firs
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("side", choices=["pointdata", "mmdet3d"])
+    parser.add_argument("side", choices=SIDES)
     parser.add_argument("job", choices=[*JOBS, "collision", "inside"])
     parser.add_argument("--boxes", type=int, default=50)
     parser.add_argument("--model", choices=CONFIGS, default="pointpillars")
@@ -142,7 +154,7 @@ def main() -> None:
     import torch
 
     torch.set_num_threads(1)
-    side = (Pointdata if options.side == "pointdata" else Mmdet3d)(options.model)
+    side = SIDES[options.side](options.model)
     config = side.config[f"{options.split}_dataloader"]
     config.update(num_workers=options.workers, persistent_workers=True)
     dataset = config.dataset.get("dataset", config.dataset)

@@ -77,6 +77,12 @@ def _set_convention(value: Any, convention: str) -> None:
 
 def _locate(path: Path) -> Path:
     places = [path.expanduser()]
+    if places[0].is_dir():  # a conversion's out folder stands for the config that it wrote
+        places = list(places[0].glob("*_config.py"))
+        if len(places) != 1:
+            raise ConfigError(
+                f"{path} is a folder with {len(places)} generated configs. Name a config."
+            )
     if path.parts[:1] == ("configs",):
         places += [_PACKAGE / path, _PACKAGE.parent / path]  # in a wheel, in a checkout
     for place in places:

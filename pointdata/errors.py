@@ -1,6 +1,6 @@
 """The errors that pointdata raises on purpose. Each message names a cause and a remedy."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from os import PathLike
 
@@ -16,9 +16,19 @@ class ConfigError(PointdataError, ValueError):
 class DataError(PointdataError, ValueError):
     """A data file is missing or wrong."""
 
+    places: Sequence[tuple[str, int | None, str]] = ()  # file, line and cause, where known
+
     @classmethod
     def at(cls, path: str | PathLike[str], cause: str, line: int | None = None) -> "DataError":
-        return cls(f"{path}: {cause}" if line is None else f"{path}, line {line}: {cause}")
+        error = cls(f"{path}: {cause}" if line is None else f"{path}, line {line}: {cause}")
+        error.places = [(str(path), line, cause)]
+        return error
+
+    @classmethod
+    def of_all(cls, errors: Sequence["DataError"]) -> "DataError":
+        error = cls("\n".join(map(str, errors)))
+        error.places = [place for each in errors for place in each.places]
+        return error
 
 
 class PipelineError(PointdataError, RuntimeError):

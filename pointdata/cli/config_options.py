@@ -7,7 +7,7 @@ from pointdata.errors import ConfigError
 
 
 def add_config_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("config", help="a config file, such as configs/kitti/second_3class.py")
+    parser.add_argument("config", help="a config file, or the out folder of a conversion")
     parser.add_argument("--data-root", help="use this in place of the config's data root")
     parser.add_argument("--split", choices=["train", "val", "test"], default="train")
     parser.add_argument(

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from pointdata.arguments import argument_names, whole_number
 from pointdata.cli.printing import print_table, progress_bar
+from pointdata.cli.raw_arguments import add_raw_arguments
 from pointdata.errors import ConfigError, suggestion
 
 if TYPE_CHECKING:
@@ -17,8 +18,8 @@ if TYPE_CHECKING:
 
 
 # Imported without the registry, which would bring mmengine and torch.
-_BUILT_IN = {"kitti": "kitti:convert_kitti"}
-_DATABASE_ONLY = {"kitti": "kitti_database:rebuild_database"}
+_BUILT_IN = {"kitti": "kitti:convert_kitti", "custom": "custom:convert_custom"}
+_DATABASE_ONLY = dict.fromkeys(_BUILT_IN, "database_only:rebuild_database")
 _OWN_OPTIONS = ("run", "dataset", "only_gt_database", "custom_imports")
 
 
@@ -32,10 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--workers", type=int, help="threads (default: one for each core)")
     add("--only-gt-database", action="store_true", help="rebuild the database from the infos")
     add("--schema", help="mmdet3d-1.x (the default), mmdet3d-1.0rc, mmdet3d-0.x or openpcdet")
-    add("--with-plane", action="store_true", help="make a missing road plane an error")
     add("--with-patches", action="store_true", help="store each object's patch of the image")
-    add("--val-fraction", type=float, help="with no ImageSets: the share of frames for validation")
-    add("--image-size", type=int, nargs=2, metavar=("W", "H"), help="with no images: crop to this")
+    add_raw_arguments(parser)
     add("--custom-imports", nargs="+", metavar="MODULE", help="modules that register converters")
 
 
@@ -64,6 +63,8 @@ def run(options: argparse.Namespace) -> None:
     convert = _converter(options)
     given = {key: value for key, value in vars(options).items() if key not in _OWN_OPTIONS}
     whole_number("--workers", given.get("workers", 1), 1)
+    if "only_gt_database" in options:
+        given = {"root_path": f"data/{options.dataset}", "extra_tag": options.dataset, **given}
     known = argument_names(convert)
     if wrong := [
         f"--{key.replace('_', '-')}" for key in given if known is not None and key not in known
@@ -71,7 +72,9 @@ def run(options: argparse.Namespace) -> None:
         task = "--only-gt-database" if "only_gt_database" in options else options.dataset
         raise ConfigError(f"{' and '.join(wrong)} cannot be used with {task}.")
     with progress_bar("Converting") as progress:
-        report = convert(**given, **({"progress": progress} if "progress" in (known or ()) else {}))
+        report = convert(
+            **given, **({"progress": progress} if known is None or "progress" in known else {})
+        )
     if report is not None:
         print_report(report)
 

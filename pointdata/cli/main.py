@@ -4,10 +4,17 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from pointdata.cli import create_data, demo, profile
+from pointdata.cli import browse, check, create_data, demo, profile, stats
 from pointdata.errors import PointdataError
 
-COMMANDS = {"create-data": create_data, "demo": demo, "profile": profile}
+COMMANDS = {
+    "create-data": create_data,
+    "check": check,
+    "browse": browse,
+    "stats": stats,
+    "profile": profile,
+    "demo": demo,
+}
 
 
 def _parser(command: str | None) -> argparse.ArgumentParser:

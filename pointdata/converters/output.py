@@ -5,14 +5,17 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from types import TracebackType
 from typing import Any
 
-from pointdata.errors import ConfigError, DataError
-from pointdata.formats.manifest import SUFFIX, Manifest, read_manifest
+from pointdata.errors import ConfigError
+from pointdata.formats.manifest import SUFFIX, Manifest, manifests_in, read_manifest
+
+
+def relative_root(root: Path, out_dir: Path) -> str:
+    return Path(os.path.relpath(root.resolve(), out_dir.resolve())).as_posix()
 
 
 class Output:
@@ -56,9 +59,12 @@ class Output:
         self._files.add(name)
         return f"{self._staging}/{name}"
 
-    def write(self, name: str, data: Any) -> None:
+    def write(self, name: str, data: Any, is_listed: bool = True) -> None:
+        """A file that is not listed in the manifest is never removed."""
         with open(self.staged(name), "wb") as file:
             file.write(data)
+        if not is_listed:
+            self._files.remove(name)
 
     def protect(self, inputs: Iterable[Path], outputs: Iterable[str]) -> None:
         """Refuse output folders that are input folders, by way of a link."""
@@ -97,14 +103,14 @@ class Output:
     def _files_of_other_tags(self) -> set[str]:
         """Tags share their reduced scans, so one must not change or remove another's."""
         claimed: set[str] = set()
-        for path in set(self.folder.glob(f"*{SUFFIX}")) - {self.manifest_path}:
-            with suppress(DataError):  # a file of the user's with such a name
-                claimed.update(read_manifest(path).files)
+        for tag, manifest in manifests_in(self.folder).items():
+            if tag + SUFFIX != self.manifest_path.name:
+                claimed.update(manifest.files)
             for name in sorted(claimed & self._files):
                 target = self.folder / name
                 if target.exists() and not filecmp.cmp(self.staged(name), target, shallow=False):
                     raise ConfigError(
-                        f"{target} would change, and the conversion in {path.name} uses it. "
+                        f"{target} would change, and the conversion in {tag}{SUFFIX} uses it. "
                         "Give another --out-dir, or delete that manifest if it is outdated."
                     )
         return claimed

@@ -1,12 +1,14 @@
 """From an index to a sample. Importing this package registers the datasets."""
 
 from pointdata.datasets.base import Dataset
+from pointdata.datasets.custom import CustomDataset
 from pointdata.datasets.detection import DetectionDataset
 from pointdata.datasets.kitti import KittiDataset
 from pointdata.datasets.wrappers import ConcatDataset, RepeatDataset, build_dataset
 
 __all__ = [
     "ConcatDataset",
+    "CustomDataset",
     "Dataset",
     "DetectionDataset",
     "KittiDataset",

@@ -120,9 +120,10 @@ class DetectionDataset(Dataset):
         if given is not None and stated is not None and list(given) != list(stated):
             raise ConfigError(f"classes is {given}, but metainfo has {stated}. Give one of them.")
         found = self._found_classes()
-        default = self.DEFAULT_CLASSES or sorted(found)
+        everywhere = {name.casefold(): name for name in self.locations.classes or sorted(found)}
+        default = self.DEFAULT_CLASSES or list(everywhere.values())
         classes = arguments.class_names("classes", given or stated or default)
-        known = (*self.DEFAULT_CLASSES, *found)
+        known = (*self.DEFAULT_CLASSES, *self.locations.classes, *found)
         for name, label in zip(classes, labels_by_name(classes, known), strict=True):
             if label < 0 and found:
                 hint = suggestion(name, found)

@@ -19,6 +19,7 @@ class Locations:
     images: str
     is_cropped_on_load: bool  # full scans stand in for reduced ones, which OpenPCDet does not keep
     roots: tuple[Path, ...]
+    classes: tuple[str, ...]  # of the whole dataset, where a manifest has them
 
 
 def locate(
@@ -56,7 +57,13 @@ def locate(
 
     scans, asked = folder("pts", "scans"), data_prefix.get("pts") or default_prefix["pts"]
     is_stand_in = not recorded and PurePath(scans).name != PurePath(asked).name
-    return Locations(scans, folder("img", "images"), is_stand_in, tuple(roots))
+    return Locations(
+        scans,
+        folder("img", "images"),
+        is_stand_in,
+        tuple(roots),
+        tuple(manifest.classes if manifest else ()),
+    )
 
 
 def info_file(data_root: FilePath | None, ann_file: FilePath) -> Path:

@@ -15,8 +15,11 @@ from pointdata.structures.boxes import limit_period
 _SWAP_SIZES = [3, 5, 4]
 _IDEAL_CAM2LIDAR = np.array([[0, 0, 1, 0], [-1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 0, 1]], float)
 
+# Stands in where KITTI's labels come with no calibration.
+IDEAL = Calibration({}, np.eye(4), _IDEAL_CAM2LIDAR.T)
 
-def _change_frame(boxes: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+
+def change_frame(boxes: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     """The same formula leads both ways."""
     changed = np.empty((len(boxes), 7))
     changed[:, :3] = boxes[:, :3] @ matrix[:3, :3].T + matrix[:3, 3]
@@ -26,16 +29,16 @@ def _change_frame(boxes: np.ndarray, matrix: np.ndarray) -> np.ndarray:
 
 
 def boxes_to_lidar(camera_boxes: np.ndarray, calibration: Calibration) -> np.ndarray:
-    return _change_frame(camera_boxes, calibration.cam2lidar).astype(np.float32)
+    return change_frame(camera_boxes, calibration.cam2lidar).astype(np.float32)
 
 
 def boxes_to_camera(boxes: np.ndarray, calibration: Calibration) -> np.ndarray:
-    return _change_frame(boxes, calibration.lidar2cam)
+    return change_frame(boxes, calibration.lidar2cam)
 
 
 def camera_corners(camera_boxes: np.ndarray) -> np.ndarray:
     """(N, 8, 3) corners in the camera frame."""
-    return box_corners(_change_frame(camera_boxes, _IDEAL_CAM2LIDAR)) @ _IDEAL_CAM2LIDAR[:3, :3]
+    return box_corners(change_frame(camera_boxes, _IDEAL_CAM2LIDAR)) @ _IDEAL_CAM2LIDAR[:3, :3]
 
 
 def project_centres(camera_boxes: np.ndarray, cam2img: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

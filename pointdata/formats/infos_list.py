@@ -45,6 +45,7 @@ def _item(frame: Frame) -> dict[str, Any]:
     calibration = frame.calibration
     assert calibration is not None
     matrices = {f"P{camera[-1]}": matrix for camera, matrix in calibration.projections.items()}
+    matrices["P2"] = calibration.cam2img
     matrices |= {"R0_rect": calibration.rectification, "Tr_velo_to_cam": calibration.velo_to_cam}
     if calibration.imu_to_velo is not None:
         matrices["Tr_imu_to_velo"] = calibration.imu_to_velo

@@ -1,4 +1,4 @@
-"""KITTI infos in the schema of mmdet3d 1.1 to 1.4: `metainfo` and a `data_list`."""
+"""Infos in the schema of mmdet3d 1.1 to 1.4: `metainfo` and a `data_list`."""
 
 from collections.abc import Iterable, Sequence
 from operator import itemgetter
@@ -9,6 +9,7 @@ import numpy as np
 
 from pointdata.formats.camera_frame import boxes_to_lidar, camera_corners
 from pointdata.formats.kitti_labels import CLASSES
+from pointdata.formats.manifest import BOX_CONVENTION
 from pointdata.ops.projection import project_corners
 from pointdata.structures import Calibration, Frame, Objects
 from pointdata.structures.calibration import MAIN_CAMERA, padded
@@ -29,34 +30,43 @@ _INSTANCE_FIELDS: dict[str, tuple[str, type]] = {
 }
 
 
-def categories_of(frames: Iterable[Frame]) -> dict[str, int]:
-    """KITTI's classes under mmdet3d's numbers, then any others in alphabetical order."""
+# The infos of KITTI-like datasets hold camera boxes. Others say that they hold ours.
+_LIDAR_BOXES = {"box_convention": BOX_CONVENTION}
+
+
+def categories_of(frames: Iterable[Frame], dataset: str = "kitti") -> dict[str, int]:
+    """In alphabetical order, but for KITTI's own classes, which have mmdet3d's numbers."""
     found = {name for frame in frames if frame.objects for name in frame.objects.names}
-    names = (*CLASSES, *sorted(found - {*CLASSES, DONT_CARE}))
+    first = CLASSES if dataset == "kitti" else ()
+    names = (*first, *sorted(found - {*first, DONT_CARE}))
     return {**{name: label for label, name in enumerate(names)}, DONT_CARE: -1}
 
 
-def to_infos(items: Sequence[dict], categories: dict[str, int]) -> dict:
-    metainfo = {"categories": categories, "dataset": "kitti", "info_version": "1.1"}
-    return {"metainfo": metainfo, "data_list": list(items)}
+def to_infos(items: Sequence[dict], categories: dict[str, int], dataset: str) -> dict:
+    metainfo = {"categories": categories, "dataset": dataset, "info_version": "1.1"}
+    return {
+        "metainfo": metainfo | ({} if dataset == "kitti" else _LIDAR_BOXES),
+        "data_list": list(items),
+    }
 
 
 def to_item(frame: Frame, categories: dict[str, int]) -> dict:
     calibration = frame.calibration
-    assert calibration is not None
-    lidar_points = {
+    lidar_points: dict[str, Any] = {
         "num_pts_feats": frame.point_width,
         "lidar_path": frame.scan_file,
-        "Tr_velo_to_cam": calibration.velo_to_cam.tolist(),
     }
+    item: dict[str, Any] = {"sample_idx": sample_idx(frame.name), "lidar_points": lidar_points}
+    if frame.origin is not None:
+        lidar_points["origin"] = frame.origin.tolist()
+    if calibration is None:
+        item["instances"] = _lidar_instances(frame.objects or Objects(), categories)
+        return item
+    lidar_points["Tr_velo_to_cam"] = calibration.velo_to_cam.tolist()
     if calibration.imu_to_velo is not None:
         lidar_points["Tr_imu_to_velo"] = calibration.imu_to_velo.tolist()
-    item: dict[str, Any] = {
-        "sample_idx": sample_idx(frame.name),
-        "images": _images(frame, calibration),
-        "lidar_points": lidar_points,
-        "instances": _instances(frame.objects, categories) if frame.objects else [],
-    }
+    item["images"] = _images(frame, calibration)
+    item["instances"] = _instances(frame.objects, categories) if frame.objects else []
     if frame.camera_plane is not None:
         item["plane"] = frame.camera_plane
     if frame.objects is not None:
@@ -67,7 +77,7 @@ def to_item(frame: Frame, categories: dict[str, int]) -> dict:
 def _images(frame: Frame, calibration: Calibration) -> dict:
     images: dict[str, Any] = {
         camera: {"cam2img": matrix.tolist(), "lidar2img": (matrix @ calibration.lidar2cam).tolist()}
-        for camera, matrix in calibration.projections.items()
+        for camera, matrix in {**calibration.projections, MAIN_CAMERA: calibration.cam2img}.items()
     }
     height, width = frame.image_shape or (None, None)
     known = {"img_path": frame.image_file, "height": height, "width": width}
@@ -75,6 +85,17 @@ def _images(frame: Frame, calibration: Calibration) -> dict:
     images[MAIN_CAMERA]["lidar2cam"] = calibration.lidar2cam.tolist()
     images["R0_rect"] = calibration.rectification.tolist()
     return images
+
+
+def _lidar_instances(objects: Objects, categories: dict[str, int]) -> list[dict]:
+    return [
+        {
+            "bbox_3d": objects.boxes[row].tolist(),
+            "bbox_label_3d": categories[objects.names[row]],
+            "num_lidar_pts": objects.fields["num_lidar_pts"].item(row),
+        }
+        for row in objects.solid_rows
+    ]
 
 
 def _instances(objects: Objects, categories: dict[str, int]) -> list[dict]:
@@ -118,8 +139,31 @@ def to_frames(infos: dict) -> list[Frame]:
     """Labels are turned into names through the file's own `categories`."""
     categories = infos["metainfo"].get("categories") or categories_of([])
     names = {label: name for name, label in categories.items()} | {-1: DONT_CARE}
+    if infos["metainfo"].get("box_convention") == BOX_CONVENTION:
+        return [_lidar_frame(item, names) for item in infos["data_list"]]
     calibrations: dict[tuple, Calibration] = {}
     return [_frame(item, names, calibrations) for item in infos["data_list"]]
+
+
+def _lidar_frame(item: dict, names: dict[int, str]) -> Frame:
+    scan, instances = item["lidar_points"], item["instances"]
+    objects = Objects(
+        [names[instance["bbox_label_3d"]] for instance in instances],
+        np.array([instance["bbox_3d"] for instance in instances], np.float32).reshape(-1, 7),
+        {
+            "num_lidar_pts": np.array(
+                [instance["num_lidar_pts"] for instance in instances], np.int64
+            )
+        },
+    )
+    origin = np.array(scan["origin"], np.float64) if "origin" in scan else None
+    return Frame(
+        PurePath(scan["lidar_path"]).stem,
+        scan["lidar_path"],
+        int(scan["num_pts_feats"]),
+        objects,
+        origin=origin,
+    )
 
 
 def _frame(item: dict, names: dict[int, str], calibrations: dict[tuple, Calibration]) -> Frame:

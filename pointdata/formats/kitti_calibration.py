@@ -16,8 +16,19 @@ _SHAPES = {
     "Tr_velo_to_cam": (3, 4),
     "Tr_imu_to_velo": (3, 4),
 }
-_SPELLINGS = {key.casefold(): key for key in _SHAPES}
-_REQUIRED = ("P2", "R0_rect", "Tr_velo_to_cam")
+_OTHER_NAMES = {
+    "R0_rect": ("R_rect", "R0", "R_rect_00"),
+    "Tr_velo_to_cam": ("Tr_velo_cam", "Tr_lidar_to_cam", "Tr", "velo_to_cam", "lidar2cam"),
+    "Tr_imu_to_velo": ("Tr_imu_velo",),
+    **{f"P{camera}": (f"P_rect_0{camera}",) for camera in range(4)},
+}
+
+
+def _folded(key: str) -> str:
+    return key.casefold().replace("_", "").replace("-", "")
+
+
+_SPELLINGS = {_folded(name): key for key, names in _OTHER_NAMES.items() for name in (key, *names)}
 
 
 def read_calibration(path: FilePath) -> Calibration:
@@ -38,15 +49,18 @@ def _parse(text: str, path: FilePath) -> Calibration:
     matrices: dict[str, np.ndarray] = {}
     for row in split_rows(text.replace(":", " "), path):
         row.fields[:1] = row.fields[0].split()  # "P2: 1,2,3" has its first number with the key
-        key = _SPELLINGS.get(row.fields[0].casefold()) if row.fields else None
+        key = _SPELLINGS.get(_folded(row.fields[0])) if row.fields else None
         if key is not None:
             matrix = _matrix(row, key)
             if not np.array_equal(matrices.setdefault(key, matrix), matrix):
                 raise row.fault(f"{key} is given twice, with different numbers. Remove one.")
-    if missing := [key for key in _REQUIRED if key not in matrices]:
-        raise DataError.at(path, f"there is no line for {' or '.join(missing)}.")
-    for key in _REQUIRED:
-        if abs(np.linalg.det(matrices[key])) < 1e-9:
+    if "Tr_velo_to_cam" not in matrices:
+        raise DataError.at(path, "there is no line for Tr_velo_to_cam.")
+    matrices.setdefault("R0_rect", np.eye(4))
+    if not matrices.get("P2", np.eye(4))[:3].any():  # how people write that there is no camera
+        del matrices["P2"]
+    for key in matrices.keys() & {"P2", "R0_rect", "Tr_velo_to_cam"}:
+        if not abs(matrices[key]).max() < 1e9 or abs(np.linalg.det(matrices[key])) < 1e-9:
             raise DataError.at(path, f"{key} cannot be inverted, so it is no calibration.")
     # mmdet3d's infos hold these three at float32 precision.
     rounded = {key: matrices[key].astype(np.float32).astype(np.float64) for key in matrices}
@@ -61,6 +75,9 @@ def _parse(text: str, path: FilePath) -> Calibration:
 def _matrix(row: Row, key: str) -> np.ndarray:
     rows, columns = _SHAPES[key]
     numbers = row.numbers(1)
-    if len(numbers) != rows * columns:
-        raise row.fault(f"{key} has {len(numbers)} numbers, where {rows * columns} are expected.")
-    return padded(np.reshape(numbers, (rows, columns)))
+    shapes = {rows * columns: (rows, columns), 12: (3, 4), 16: (4, 4)}
+    if len(numbers) not in shapes or (len(numbers) == 16 and numbers[12:] != [0, 0, 0, 1]):
+        raise row.fault(
+            f"{key} has {len(numbers)} numbers, where {rows} rows of {columns} are expected."
+        )
+    return padded(np.reshape(numbers, shapes[len(numbers)]))

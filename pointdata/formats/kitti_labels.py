@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from pointdata.errors import DataError
 from pointdata.formats.camera_frame import boxes_to_lidar, project_centres
 from pointdata.formats.files import FilePath
-from pointdata.formats.text import Row, is_number, read_rows
+from pointdata.formats.text import Row, data_rows, each_row, is_number
 from pointdata.structures import Calibration, Objects
 from pointdata.structures.frame import DONT_CARE
 
@@ -24,42 +23,41 @@ _SPELLINGS = {name.casefold(): name for name in (*CLASSES, DONT_CARE)}
 _LAYOUT = "type truncated occluded alpha left top right bottom h w l x y z ry"
 
 
-def read_labels(path: FilePath) -> tuple[list[str], np.ndarray]:
-    """The class names, and the (N, 15) numbers after them. A missing score is 0."""
-    names, values, faults = [], [], []
-    for row in read_rows(path):
-        try:
-            name = _SPELLINGS.get(row.fields[0].casefold(), row.fields[0])
-            values.append(_numbers(row, name))
-            names.append(name)
-        except DataError as fault:
-            faults.append(str(fault))
-    if faults:
-        raise DataError("\n".join(faults))
-    return names, np.array(values).reshape(-1, 15)
+def read_labels(path: FilePath) -> tuple[list[str], np.ndarray, list[int]]:
+    """The class names, the (N, 15) numbers after them, and their lines. A missing score is 0."""
+    rows, _ = data_rows(path)
+    parsed = each_row(rows, _parse)
+    values = np.array([numbers for _, numbers in parsed]).reshape(-1, 15)
+    return [name for name, _ in parsed], values, [row.line for row in rows]
 
 
-def _numbers(row: Row, name: str) -> list[float]:
-    count = len(row.fields)
-    if count not in (15, 16):
+def _parse(row: Row) -> tuple[str, list[float]]:
+    """Columns after the score are passed over. A class name may have spaces."""
+    count, words = len(row.fields), 1
+    while count - words > 14 and row.fields[words][:1].isalpha() and not is_number(row.fields[0]):
+        words += 1
+    name = " ".join(row.fields[:words])
+    if count < 15 or not name or (count > 15 and is_number(name)):
         raise row.fault(f"{count} fields, where 15 are expected ({_LAYOUT}), or 16 with a score.")
-    if not name or (count == 16 and is_number(name) and is_number(row.fields[1])):
-        raise row.fault(f"the line must start with a class name, not {name!r} ({_LAYOUT}).")
-    numbers = row.numbers(1)
-    if not numbers[OCCLUDED].is_integer():
-        raise row.fault(f"occluded is {row.fields[2]}, not a whole number ({_LAYOUT}).")
-    if name != DONT_CARE and min(numbers[7:10]) < 0:
+    numbers = row.numbers(words, words + 14)
+    if not numbers[OCCLUDED].is_integer() or abs(numbers[OCCLUDED]) > 1e6:
         raise row.fault(
-            f"a {name} has the sizes {' '.join(row.fields[8:11])}. None can be negative."
+            f"occluded is {row.fields[words + 1]}, not a small whole number ({_LAYOUT})."
         )
-    return numbers if count == 16 else [*numbers, 0.0]
+    extra = row.fields[words + 14 :]
+    if extra and (abs(numbers[TRUNCATED]) > 2 or abs(numbers[ALPHA]) > 360 or numbers[7] > 30):
+        raise row.fault(
+            f"{count} fields, of which the first are not {_LAYOUT}. Put further columns last."
+        )
+    score = row.numbers(words + 14, words + 15) if extra and not extra[0][:1].isalpha() else []
+    return _SPELLINGS.get(name.casefold(), name), [*numbers, *(score or [0.0])]
 
 
-def to_objects(names: list[str], values: np.ndarray, calibration: Calibration) -> Objects:
-    """What `read_labels` gave, in our convention. The label's own box is kept beside it."""
+def fields_of(values: np.ndarray, calibration: Calibration) -> dict[str, np.ndarray]:
+    """The `Objects.fields` of what `read_labels` gave. They keep the label's own box."""
     camera_boxes = values[:, CAMERA_BOX]
     centres, depths = project_centres(camera_boxes, calibration.cam2img)
-    fields = {
+    return {
         "camera_boxes": camera_boxes,
         "gt_bboxes": values[:, BOX_2D],
         "centers_2d": centres,
@@ -70,7 +68,12 @@ def to_objects(names: list[str], values: np.ndarray, calibration: Calibration) -
         "alpha": values[:, ALPHA],
         "score": values[:, SCORE],
     }
-    return Objects(names, boxes_to_lidar(camera_boxes, calibration), fields)
+
+
+def to_objects(names: list[str], values: np.ndarray, calibration: Calibration) -> Objects:
+    return Objects(
+        names, boxes_to_lidar(values[:, CAMERA_BOX], calibration), fields_of(values, calibration)
+    )
 
 
 def _difficulty(numbers: list[float]) -> int:

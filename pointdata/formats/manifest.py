@@ -17,6 +17,8 @@ BOX_CONVENTION = "lidar: x y z (bottom centre), length width height, yaw from +x
 class Manifest:
     """Paths are relative to the manifest's folder, and use `/`.
 
+    source: what was settled about the raw data: its columns, its labels' convention, the crop.
+    config_sha256: of the generated config, to tell whether it has been edited.
     infos: for each info file, the folders of its "scans" and "images".
     databases: for each index, its "sha256", its "box_convention" and "point_width", and the
         file that holds all of its objects' "points" in the order of their `group_id`.
@@ -26,6 +28,9 @@ class Manifest:
     dataset: str
     source_root: str
     options: dict[str, Any] = field(default_factory=dict)
+    source: dict[str, Any] = field(default_factory=dict)
+    classes: list[str] = field(default_factory=list)
+    config_sha256: str = ""
     infos: dict[str, dict[str, str]] = field(default_factory=dict)
     databases: dict[str, dict[str, Any]] = field(default_factory=dict)
     files: list[str] = field(default_factory=list)
@@ -60,3 +65,12 @@ def manifest_of(output: Path) -> Manifest | None:
                 )
             return manifest
     return None
+
+
+def manifests_in(folder: Path) -> dict[str, Manifest]:
+    """By tag. Files of the user's with such a name are passed over."""
+    found = {}
+    for path in sorted(folder.glob(f"*{SUFFIX}")):
+        if '"format_version"' in read_text(path)[:40]:
+            found[path.name.removesuffix(SUFFIX)] = read_manifest(path)
+    return found

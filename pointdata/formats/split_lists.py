@@ -1,5 +1,6 @@
 """Split lists, such as `ImageSets/train.txt`: one frame name a line."""
 
+import re
 from collections.abc import Container
 
 from pointdata.errors import DataError
@@ -13,7 +14,7 @@ def read_split(path: FilePath, scans: Container[str]) -> tuple[list[str], list[D
     faults = []
     for row in read_rows(path):
         listed = " ".join(row.fields)
-        name = _scan_named(listed, scans)
+        name = _scan_named(listed, scans) or _scan_named(re.split(r"[/\\]", listed)[-1], scans)
         if name is None:
             faults.append(
                 row.fault(f"there is no scan named {listed!r}. Add it, or remove the line.")

@@ -3,10 +3,14 @@
 import csv
 import math
 import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import TypeVar
 
 from pointdata.errors import DataError
 from pointdata.formats.files import FilePath, unreadable
+
+Value = TypeVar("Value")
 
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
 
@@ -55,6 +59,37 @@ def split_rows(text: str, path: FilePath) -> list[Row]:
 
 def read_rows(path: FilePath) -> list[Row]:
     return split_rows(read_text(path), path)
+
+
+def data_rows(path: FilePath) -> tuple[list[Row], list[Row]]:
+    """The rows of a table of numbers, and apart the title and header rows above them.
+
+    A title has at most a stray number. A file with nothing below it has no title.
+    """
+    rows, start = read_rows(path), 0
+    while start < len(rows) and _is_title(rows[start]):
+        start += 1
+    is_only_a_header = bool(rows) and len(rows[-1].fields) >= 7
+    start = start if start < len(rows) or is_only_a_header else 0
+    return rows[start:], rows[:start]
+
+
+def _is_title(row: Row) -> bool:
+    numbers = sum(is_number(text.replace(",", ".")) for text in row.fields)
+    return numbers == 0 or (numbers == 1 and len(row.fields) > 2)
+
+
+def each_row(rows: Iterable[Row], parse: Callable[[Row], Value]) -> list[Value]:
+    """Parse them all, and raise one error that has a line for each bad one."""
+    values, faults = [], []
+    for row in rows:
+        try:
+            values.append(parse(row))
+        except DataError as fault:
+            faults.append(fault)
+    if faults:
+        raise DataError.of_all(faults)
+    return values
 
 
 def _fields(line: str) -> list[str]:

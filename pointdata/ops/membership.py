@@ -98,6 +98,22 @@ def membership_matrix(
                 remaining &= remaining - np.uint64(1)
 
 
+@scalar
+def count_members(values: np.ndarray, columns: Columns, boxes: np.ndarray) -> np.ndarray:
+    counts = np.zeros(len(boxes), np.int64)
+    for first in range(0, len(boxes), GROUP):
+        for remaining in members(values, columns, boxes[first : first + GROUP])[1]:
+            while remaining:
+                counts[first + np.int64(trailing_zeros(remaining))] += 1
+                remaining &= remaining - np.uint64(1)
+    return counts
+
+
+@kernel
+def count_points_in(values: np.ndarray, columns: Columns, boxes: np.ndarray) -> np.ndarray:
+    return count_members(values, columns, boxes)
+
+
 @kernel
 def cut_objects(
     values: np.ndarray, columns: Columns, boxes: np.ndarray

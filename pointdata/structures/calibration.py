@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 MAIN_CAMERA = "CAM2"  # KITTI's left colour camera, in whose image the labels were made
+_IDENTITY = np.eye(4)
 
 
 def padded(rows: Any) -> np.ndarray:
@@ -39,8 +40,13 @@ class Calibration:
         return np.linalg.inv(self.lidar2cam)
 
     @property
+    def has_camera(self) -> bool:
+        return MAIN_CAMERA in self.projections
+
+    @property
     def cam2img(self) -> np.ndarray:
-        return self.projections[MAIN_CAMERA]
+        """The identity where there is no camera."""
+        return self.projections.get(MAIN_CAMERA, _IDENTITY)
 
     @cached_property
     def lidar2img(self) -> np.ndarray:

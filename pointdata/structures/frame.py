@@ -48,6 +48,9 @@ class Frame:
     image_file: str | None = None
     image_shape: tuple[int, int] | None = None  # height, width
     camera_plane: np.ndarray | None = None  # the road, as (a, b, c, d) in the camera frame
+    origin: np.ndarray | None = (
+        None  # what was taken from map coordinates, for float32 to hold them
+    )
 
 
 def sample_idx(name: str) -> int | str:

@@ -24,6 +24,10 @@ def image_of(sample: Sample) -> np.ndarray:
     return sample["img"]
 
 
+def load_image(sample: Sample) -> np.ndarray:
+    return read_image(sample["img_path"])
+
+
 def resized(image: np.ndarray, width: int, height: int) -> np.ndarray:
     """Bilinear with no antialiasing, as OpenCV does it for mmdet3d. Pillow would smooth."""
     planes = torch.from_numpy(np.ascontiguousarray(image))[None].permute(0, 3, 1, 2)
@@ -59,7 +63,7 @@ class LoadImageFromFile(Transform):
     def __call__(self, sample: Sample) -> Sample:
         if "img_path" not in sample:
             raise ConfigError("the infos name no image. Convert again with the images in place.")
-        image = read_image(sample["img_path"])
+        image = load_image(sample)
         sample["img"] = image.astype(np.float32) if self.to_float32 else image
         sample["img_shape"] = sample["ori_shape"] = image.shape[:2]
         sample["filename"] = sample["img_path"]

@@ -58,11 +58,11 @@ class LoadPoints(Transform):
         for width in source.point_widths:
             self.file_width(width)
 
-    def file_width(self, stored: int | None) -> int:
-        """The number of columns to read, given the number that the infos hold."""
+    def file_width(self, stored: int | None) -> int | None:
+        """The number of columns to read, given the number that the infos or the file hold."""
         width = stored or self.load_dim
         if width is None:
-            raise ConfigError("no infos say how many columns the scan has. Give load_dim.")
+            return None
         if self.load_dim not in (None, width):
             raise ConfigError(
                 f"load_dim is {self.load_dim}, but the scans have {width} columns. Leave it out."
@@ -89,6 +89,7 @@ class LoadPoints(Transform):
         record = sample.get("lidar_points") or {}
         path = record.get("lidar_path") or sample["pts_filename"]
         scan = read_scan(path, self.file_width(record.get("num_pts_feats")))
+        self.file_width(scan.shape[1])
         if "view" in record:  # a full scan stands in for a reduced one
             scan = crop_to_view(scan, *record["view"])
         scan = self.select(scan)

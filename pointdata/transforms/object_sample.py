@@ -11,6 +11,8 @@ from pointdata.errors import ConfigError
 from pointdata.formats.database import PATCH_SUFFIX
 from pointdata.ops import pasting
 from pointdata.ops.box_sets import stack_boxes
+from pointdata.ops.ground import ground_heights, is_occupied
+from pointdata.ops.layout import flat
 from pointdata.randomness import kernel_seed
 from pointdata.registry import TRANSFORMS
 from pointdata.structures import LiDARInstance3DBoxes
@@ -40,6 +42,8 @@ class ObjectSample(RandomTransform[np.ndarray]):
 
     sample_2d: paint their patches into `img` too.
     use_ground_plane: stand them on the frame's road plane.
+    ground_from_scan: stand them on the ground that the scan shows, and nowhere else.
+    avoid_structure: paste nothing where the scan shows something unlabelled, such as a wall.
     stop_epoch: paste nothing in this epoch, counted from 0, and later ones.
     """
 
@@ -49,6 +53,8 @@ class ObjectSample(RandomTransform[np.ndarray]):
         sample_2d: bool = False,
         use_ground_plane: bool = False,
         stop_epoch: int | None = None,
+        ground_from_scan: bool = False,
+        avoid_structure: bool = False,
     ) -> None:
         if isinstance(db_sampler, Mapping):
             db_sampler = TRANSFORMS.build(db_sampler, default_args={"type": DataBaseSampler})
@@ -61,7 +67,11 @@ class ObjectSample(RandomTransform[np.ndarray]):
                 f"sample_2d needs image patches, such as {self._patch_file(0)}. "
                 "Run `create-data --only-gt-database --with-patches`."
             )
+        if use_ground_plane and ground_from_scan:
+            raise ConfigError("give either use_ground_plane or ground_from_scan.")
         self.use_ground_plane = use_ground_plane
+        self.ground_from_scan = ground_from_scan
+        self.avoid_structure = avoid_structure
         self.stop_epoch = None if stop_epoch is None else whole_number("stop_epoch", stop_epoch)
 
     @property
@@ -104,15 +114,22 @@ class ObjectSample(RandomTransform[np.ndarray]):
     def apply(self, sample: Sample, candidates: np.ndarray) -> None:
         sampler, groups = self.db_sampler, self._groups(sample)
         own_boxes = boxes_of(sample).array
+        placed = None
+        if self.ground_from_scan or self.avoid_structure:
+            candidates, placed = self._fitted_to_scan(sample, candidates)
         hits = sampler.collisions(candidates, own_boxes, obstacles_of(sample))
         chosen, labels = pasting.accept_candidates(candidates, hits, groups, labels_of(sample))
         sample["pasted_count"] = len(chosen)
         if not len(chosen):
             return
         boxes = pasting.place_boxes(sampler.boxes, chosen, self._plane(sample))
+        if placed is not None:
+            boxes[:, 2] = [placed[number] for number in chosen.tolist()]
         self._paste_points(sample, chosen, boxes)
         sample["gt_bboxes_3d"] = LiDARInstance3DBoxes.wrap(stack_boxes(own_boxes, boxes))
         sample["gt_labels_3d"] = labels
+        if "is_pasted" in sample:
+            sample["is_pasted"] = np.append(sample["is_pasted"], np.ones(len(boxes), bool))
         if self.sample_2d:
             if "img_norm_cfg" in sample:
                 raise ConfigError("patches cannot be painted after Normalize. Put this step first.")
@@ -122,6 +139,21 @@ class ObjectSample(RandomTransform[np.ndarray]):
             for key, rows in camera_fields(sample, boxes, labels[len(own_boxes) :]).items():
                 if key in sample:
                     sample[key] = np.concatenate([sample[key], rows])
+
+    def _fitted_to_scan(
+        self, sample: Sample, candidates: np.ndarray
+    ) -> tuple[np.ndarray, dict[int, float]]:
+        """The candidates that the scan has a place for, and the z of each."""
+        scan = flat(points_of(sample).array)
+        boxes = pasting.place_boxes(self.db_sampler.boxes, candidates, self._plane(sample))
+        if self.ground_from_scan:
+            boxes[:, 2] = ground_heights(*scan, boxes)
+        is_free = boxes[:, 2] == boxes[:, 2]  # not NaN
+        if self.avoid_structure:
+            is_free &= ~is_occupied(*scan, boxes)
+        return candidates[is_free], dict(
+            zip(candidates.tolist(), boxes[:, 2].tolist(), strict=True)
+        )
 
     def _patch_file(self, number: int) -> str:
         return self.db_sampler.points.path(number) + PATCH_SUFFIX

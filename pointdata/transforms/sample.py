@@ -107,7 +107,7 @@ def keep_objects(sample: Sample, keep: np.ndarray) -> None:
     kept, sample["obstacles"] = split_boxes(boxes.array, keep, obstacles_of(sample))
     if len(kept) < len(keep):
         sample["gt_bboxes_3d"] = LiDARInstance3DBoxes.wrap(kept)
-        for key in OBJECT_FIELDS:
+        for key in (*OBJECT_FIELDS, "is_pasted"):
             if key in sample:
                 sample[key] = np.asarray(sample[key])[keep]
 

@@ -4,8 +4,8 @@ import shutil
 import numpy as np
 import pytest
 
+from pointdata.converters.database_only import rebuild_database
 from pointdata.converters.kitti import convert_kitti
-from pointdata.converters.kitti_database import rebuild_database
 from pointdata.errors import ConfigError, DataError
 from tests.oracles import inside
 from tests.trees import (
@@ -55,7 +55,9 @@ def test_the_manifest_lists_what_was_written(base, tmp_path):
     assert snapshot(base) == before
     manifest = json.loads((tmp_path / "out/mine_manifest.json").read_text())
     assert (manifest["format_version"], manifest["source_root"]) == (1, "../base")
-    assert {*manifest["files"], "mine_manifest.json"} == snapshot(tmp_path / "out").keys()
+    assert {*manifest["files"], "mine_manifest.json", "mine_config.py"} == snapshot(
+        tmp_path / "out"
+    ).keys()
 
 
 def test_any_worker_count_gives_the_same_bytes(scene, tmp_path):

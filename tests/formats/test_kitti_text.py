@@ -30,7 +30,7 @@ def file(tmp_path):
     ],
 )
 def test_labels_as_people_save_them(file, text):
-    labels = kitti_labels.read_labels(file(text))
+    labels = kitti_labels.read_labels(file(text))[:2]
     objects = kitti_labels.to_objects(*labels, read_calibration(file(calibration_text())))
     assert objects.names == ["Car"]
     np.testing.assert_allclose(objects.boxes, [CAR], atol=1e-4)
@@ -41,10 +41,10 @@ def test_labels_as_people_save_them(file, text):
     [
         ("Car 0.00 0 -1.57 530 180 670 311", "8 fields, where 15"),
         (f"0 7 {CAR_LABEL}", "17 fields"),
-        (f"7 {CAR_LABEL}", "'Car', not a finite number"),
+        (f"7 {CAR_LABEL}", "16 fields"),
+        (CAR_LABEL.replace("Car", "Car 1"), "Put further columns last"),
         (CAR_LABEL.replace(".", ","), "decimals with a point"),
         (CAR_LABEL.replace("10.00", "nan"), "'nan', not a finite number"),
-        (CAR_LABEL.replace("1.60", "-1.60"), "negative"),
         (CAR_LABEL.replace(" ", ",").replace("530", "") + ",1", "'', not a finite number"),
     ],
 )

@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 
 from pointdata import collate
-from pointdata.converters.kitti_database import rebuild_database
+from pointdata.converters.database_only import rebuild_database
 from pointdata.errors import ConfigError
 from pointdata.transforms.camera_view import current_projection
 from tests.trees import kitti, paste_step

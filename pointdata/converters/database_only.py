@@ -1,4 +1,4 @@
-"""Rebuilding only the object database of a converted KITTI dataset."""
+"""Rebuilding only the object database of a converted dataset."""
 
 from contextlib import closing
 from dataclasses import replace
@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from pointdata.converters.database_writer import DatabaseWriter, count_points
-from pointdata.converters.kitti import relative_root
-from pointdata.converters.output import Output
+from pointdata.converters.output import Output, relative_root
 from pointdata.converters.report import Report, raise_faults
 from pointdata.errors import DataError
 from pointdata.formats import schemas
@@ -49,13 +48,15 @@ def rebuild_database(
         manifest = output.previous or Manifest("kitti", relative_root(root, report.out_dir))
         schema = schema or manifest.options.get("schema", schemas.DEFAULT)
         manifest.options.update(extra_tag=extra_tag, schema=schema, with_patches=with_patches)
-        images = report.out_dir / manifest.source_root / "training/image_2"
+        folders = {"scans": "training/velodyne_reduced", "images": "training/image_2"}
+        folders = manifest.infos.get(infos.name, folders)
+        images = report.out_dir / manifest.source_root / folders["images"]
         names = [frame.name for frame in frames]
         database = DatabaseWriter(output, extra_tag, names, schemas.schema_named(schema))
 
         def cut_frame(frame: Frame) -> np.ndarray | DataError:
             frame.objects = frame.objects or Objects()
-            path = report.out_dir / "training/velodyne_reduced" / frame.scan_file
+            path = report.out_dir / folders["scans"] / frame.scan_file
             try:
                 cut = count_points(frame.objects, finite_rows(read_scan(path, frame.point_width)))
                 image = (

@@ -1,0 +1,69 @@
+"""Checking a folder: a raw dataset, the output of a conversion, or both in one."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from pointdata.arguments import construct
+from pointdata.checks.converted import check_age, check_outputs
+from pointdata.checks.findings import Findings
+from pointdata.checks.raw import check_raw
+from pointdata.converters.raw_folders import child
+from pointdata.converters.raw_options import RawOptions
+from pointdata.converters.raw_splits import split_lists
+from pointdata.converters.raw_tree import Job, RawTree
+from pointdata.errors import ConfigError, DataError, PointdataError
+from pointdata.formats.files import FilePath
+from pointdata.formats.manifest import SUFFIX, Manifest, manifests_in
+from pointdata.parallel import Progress
+
+
+def check_dataset(
+    root: FilePath,
+    classes: Sequence[str] | None = None,
+    trust_labels: bool = False,
+    workers: int | None = None,
+    progress: Progress | None = None,
+    **raw_options: Any,
+) -> Findings:
+    """A conversion's own options are used again, unless others are given."""
+    root, findings = Path(root), Findings()
+    if not root.is_dir():
+        raise ConfigError(f"There is no folder {root}.")
+    conversions = manifests_in(root)
+    for tag, manifest in (conversions or {"": Manifest(_kind_of(root), ".")}).items():
+        source, path = root / manifest.source_root, root / f"{tag}{SUFFIX}"
+        stored = {f.name: manifest.options.get(f.name) for f in fields(RawOptions)}
+        options = construct(RawOptions, stored | raw_options)
+        if conversions and not source.is_dir():
+            gone = DataError.at(
+                source, "the raw dataset is not there, so only the outputs are checked."
+            )
+            findings.add("file", [gone], "warning")
+        elif manifest.dataset in ("kitti", "custom"):
+            is_trusted = trust_labels or manifest.options.get("trust_labels", False)
+            try:
+                tree = RawTree(manifest.dataset, source, options)
+                jobs = check_raw(tree, findings, classes, is_trusted, workers, progress)
+                if conversions:
+                    check_age(path, _source_files(tree, jobs), findings)
+            except PointdataError as error:
+                findings.add("layout", [DataError.at(source, str(error))])
+        if conversions:
+            check_outputs(path, manifest, findings, workers)
+    findings.items = list(dict.fromkeys(findings.items))
+    return findings
+
+
+def _kind_of(root: Path) -> str:
+    folders = (
+        child(base, "calib") for base in (child(root, "training"), child(root, "testing"), root)
+    )
+    return "kitti" if any(next(folder.glob("*.txt"), None) for folder in folders) else "custom"
+
+
+def _source_files(tree: RawTree, jobs: list[Job]) -> Iterator[str | Path]:
+    yield from split_lists(tree.root).values()
+    for job in jobs:
+        yield from (f.path(job.name) for f in vars(tree.part(job)).values() if job.name in f.files)

@@ -1,0 +1,104 @@
+"""Reading a raw dataset's scans, of any format, into float32 rows with the same columns."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from pointdata.converters.raw_options import RawOptions
+from pointdata.errors import ConfigError, DataError
+from pointdata.formats import point_files, scans
+from pointdata.formats.files import read_bytes, unreadable
+from pointdata.formats.label_convention import UNITS
+from pointdata.formats.scan_width import USUAL, settle_width
+from pointdata.ops.rows import finite_rows
+
+# Metres from the origin at which coordinates are taken for a map's, and counted from the scan.
+FAR = 500.0
+
+
+def _is_headerless(path: str) -> bool:
+    return path.lower().endswith(".bin")
+
+
+class ScanReader:
+    """The width and the columns are settled from a few `samples`."""
+
+    def __init__(self, samples: Sequence[str], options: RawOptions, may_recentre: bool) -> None:
+        self.notes: list[str] = []
+        self._scale = UNITS[options.units or "m"]
+        self._may_recentre = may_recentre
+        self._are_columns_chosen = options.columns is not None
+        headerless, found = [], None
+        for path in samples:
+            with suppress(DataError):  # it is named when its frame is read
+                if _is_headerless(path):
+                    headerless.append(read_bytes(path))
+                elif found is None:
+                    found = list(point_files.parse_columns(read_bytes(path), path))
+        self._width = options.point_width or settle_width(
+            [scan for scan in headerless if len(scan)]
+        )
+        if options.point_width and not headerless:
+            raise ConfigError(
+                "--point-width is for .bin scans. Choose others' fields with --columns."
+            )
+        found = found or point_files.default_names(self._width)
+        self.columns = [
+            name.lower() for name in options.columns or point_files.default_columns(found)
+        ]
+        if missing := [name for name in self.columns if name not in found]:
+            raise ConfigError(f"The scans have the columns {found}, and not {missing}.")
+        if not (headerless and self._width == USUAL) and not options.point_width:
+            self.notes.append(
+                f"The scans have {len(self.columns)} columns: {' '.join(self.columns)}."
+            )
+        if left_out := [name for name in found if name not in self.columns and not options.columns]:
+            self.notes.append(f"Left out {' '.join(left_out)}. --columns chooses the fields.")
+
+    def check_size(self, path: str) -> None:
+        try:
+            size = os.stat(path).st_size
+        except OSError as error:
+            raise unreadable(path, error) from None
+        if size == 0:
+            raise DataError.at(
+                path, "the file is empty. Copy it again, or take it out of its split."
+            )
+        if _is_headerless(path):
+            scans.check_size(size, self._width, path)
+
+    def read(self, path: str) -> tuple[np.ndarray, np.ndarray, int]:
+        """The finite points; what was taken from their positions; how many others there were."""
+        data = read_bytes(path)
+        if not len(data):
+            self.check_size(path)
+        if _is_headerless(path):
+            points = scans.parse_scan(data, self._width, path)
+            columns = dict(zip(point_files.default_names(self._width), points.T, strict=True))
+        else:
+            columns = point_files.parse_columns(data, path)
+        has_others = (
+            point_files.default_columns(columns.keys() - set(self.columns))
+            and not self._are_columns_chosen
+        )
+        if has_others or not columns.keys() >= set(self.columns):
+            cause = f"it has the columns {list(columns)}, and others have {self.columns}."
+            raise DataError.at(path, f"{cause} Choose shared ones with --columns.")
+        origin = self._origin(columns)
+        if not _is_headerless(path) or self._are_columns_chosen or self._scale != 1 or origin.any():
+            points = point_files.to_points(columns, self.columns, origin.tolist(), self._scale)
+        finite = finite_rows(points)
+        return finite, origin, len(points) - len(finite)
+
+    def _origin(self, columns: point_files.Columns) -> np.ndarray:
+        if not self._may_recentre:
+            return np.zeros(3)
+        step = len(columns["x"]) // 1000 + 1
+        some = (
+            np.column_stack([columns[axis][::step] for axis in "xyz"]).astype(float) * self._scale
+        )
+        some = some[np.isfinite(some).all(axis=1)]
+        middle = np.median(some, axis=0).round() if len(some) else np.zeros(3)
+        return middle if abs(middle).max() > FAR else np.zeros(3)

@@ -1,0 +1,133 @@
+"""Scans in formats that describe themselves: .npy, PCD, PLY and LAS, as named columns."""
+
+import io
+import re
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import PurePath
+
+import numpy as np
+
+from pointdata.errors import DataError, PointdataError
+from pointdata.extras import require
+from pointdata.formats.files import FilePath
+
+Columns = dict[str, np.ndarray]
+
+_INTENSITY = ("intensity", "i", "reflectance", "reflectivity", "remission", "scalar_intensity")
+_PADDING = "padding"
+
+
+def _npy(data: bytes) -> Columns:
+    array = np.load(io.BytesIO(data), allow_pickle=False)
+    if array.dtype.names:
+        return _named(array)
+    if array.ndim != 2 or not 3 <= array.shape[1] <= 256:
+        raise ValueError(f"its shape is {array.shape}, where (points, 3 or more) is expected")
+    return dict(zip(default_names(array.shape[1]), array.T, strict=True))
+
+
+def _named(records: np.ndarray) -> Columns:
+    names = [name for name in records.dtype.names or () if records.dtype[name].kind in "fiub"]
+    return {name: records[name].ravel() for name in names}
+
+
+def _tidy_pcd(data: bytes) -> bytes:
+    """pypcd4 refuses padding fields of COUNT 0, and ASCII rows with runs of spaces."""
+    end = re.search(rb"^DATA[ \t]+(\w+)[ \t]*\r?(\n|$)", data, re.MULTILINE)
+    if end is None:
+        raise ValueError("its header has no DATA line")
+    lines = (line.split() for line in data[: end.end()].decode("utf-8-sig").splitlines())
+    header = {words[0]: words[1:] for words in lines if words and words[0][0] != "#"}
+    header.setdefault("COUNT", ["1"] * len(header["FIELDS"]))
+    header["FIELDS"] = [f"{_PADDING}{i}" if n == "_" else n for i, n in enumerate(header["FIELDS"])]
+    used = [count != "0" for count in header["COUNT"]]
+    for key in ("FIELDS", "SIZE", "TYPE", "COUNT"):
+        header[key] = [value for value, is_used in zip(header[key], used, strict=True) if is_used]
+    header["DATA"], body = header.pop("DATA"), data[end.end() :]
+    if header["DATA"] == ["ascii"]:
+        body = b"\n".join(b" ".join(row.split()) for row in body.splitlines())
+    return "".join(f"{key} {' '.join(values)}\n" for key, values in header.items()).encode() + body
+
+
+def _pcd(data: bytes) -> Columns:
+    cloud = require("pypcd4", "pcd").PointCloud.from_fileobj(io.BytesIO(_tidy_pcd(data)))
+    if cloud.pc_data.size != cloud.metadata.points:
+        raise ValueError(f"it has {cloud.pc_data.size} of its {cloud.metadata.points} points")
+    columns = {k: v for k, v in _named(cloud.pc_data).items() if not k.startswith(_PADDING)}
+    for key in columns.keys() & {"rgb", "rgba"}:  # bytes that pose as one number, often as a NaN
+        channels = np.ascontiguousarray(columns.pop(key)).view(np.uint8).reshape(-1, 4)
+        columns.update(red=channels[:, 2], green=channels[:, 1], blue=channels[:, 0])
+    return columns
+
+
+def _ply(data: bytes) -> Columns:
+    return _named(
+        require("plyfile", "ply").PlyData.read(io.BytesIO(data), mmap=False)["vertex"].data
+    )
+
+
+def _las(data: bytes) -> Columns:
+    """Every LAS file has a dozen flags and counters besides, mostly unused: they are left out."""
+    las = require("laspy", "las").read(io.BytesIO(data))
+    if len(las.points) != las.header.point_count:
+        raise ValueError(f"it has {len(las.points)} of its {las.header.point_count} points")
+    colours = [
+        name for name in ("red", "green", "blue") if name in las.point_format.dimension_names
+    ]
+    names = ("x", "y", "z", "intensity", *colours, *las.point_format.extra_dimension_names)
+    return {name: values for name in names if (values := np.asarray(las[name])).ndim == 1}
+
+
+READERS: dict[str, Callable[[bytes], Columns]] = {
+    ".npy": _npy,
+    ".pcd": _pcd,
+    ".ply": _ply,
+    ".las": _las,
+    ".laz": _las,
+}
+
+
+def default_names(width: int) -> list[str]:
+    return ["x", "y", "z", "intensity", *(f"column_{i}" for i in range(4, width))][:width]
+
+
+def parse_columns(data: np.ndarray, path: FilePath) -> Columns:
+    """x, y and z, then any intensity, then the rest in the file's order. Types are kept."""
+    try:
+        found = READERS[PurePath(path).suffix.lower()](data.tobytes())
+    except PointdataError:
+        raise
+    except Exception as error:  # each library has errors of its own
+        cause = " ".join(f"{type(error).__name__}: {error}".split())
+        raise DataError.at(path, f"cannot be read as a scan ({cause}). Export it again.") from None
+    columns = {name.lower(): values for name, values in found.items()}
+    if not columns.keys() >= {"x", "y", "z"}:
+        raise DataError.at(path, f"it has the fields {list(columns)}, without x, y and z.")
+    first = ["x", "y", "z", *[name for name in _INTENSITY if name in columns][:1]]
+    return {name: columns[name] for name in (*first, *columns)}
+
+
+def is_time(name: str) -> bool:
+    return name == "t" or "time" in name
+
+
+def default_columns(names: Iterable[str]) -> list[str]:
+    """All but clock times, which are no feature of a point, and in real files often garbage."""
+    return [name for name in names if not is_time(name)]
+
+
+@np.errstate(over="ignore", invalid="ignore")  # such points are dropped and counted later
+def to_points(
+    columns: Columns, names: Sequence[str], origin: Sequence[float] = (0, 0, 0), scale: float = 1
+) -> np.ndarray:
+    """(N, C) float32. Positions are scaled and counted from `origin` before they are rounded,
+    and clock times from the scan's first, since float32 cannot hold either."""
+    points = np.empty((len(columns["x"]), len(names)), np.float32)
+    for place, name in enumerate(names):
+        values = columns[name]
+        if place < 3 and (scale != 1 or origin[place]):
+            values = values.astype(np.float64) * scale - origin[place]
+        elif is_time(name) and np.isfinite(values).any():
+            values = values - np.nanmin(values)
+        points[:, place] = values
+    return points

@@ -1,0 +1,1 @@
+"""Pictures and statistics. Nothing here needs a display."""

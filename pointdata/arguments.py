@@ -94,6 +94,9 @@ def construct(factory: Any, arguments: Mapping[str, Any]) -> Any:
     for key, only in getattr(factory, "FIXED", {}).items():  # mmdet3d's, at their defaults
         if arguments.pop(key, only) != only:
             raise ConfigError(f"{name}: {key} can only be {only!r} here.")
+    for key, value in arguments.items():
+        if isinstance(value, str) and value.lower() in ("false", "no", "off"):
+            raise ConfigError(f"{name}: {key} is the text {value!r}, which is true. Unquote it.")
     known = argument_names(factory)
     if known is not None and (wrong := [key for key in arguments if key not in known]):
         hint = suggestion(wrong[0], known) if known else "It takes none."

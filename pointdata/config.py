@@ -1,10 +1,13 @@
 """Reading config files."""
 
+import copy
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
 from pathlib import Path, PurePath
 from typing import Any
 
+import yaml
 from mmengine.config import Config
 
 from pointdata import old_configs
@@ -36,43 +39,80 @@ def load_config(
             config[key] = _moved(key, value, old_roots, os.fspath(data_root))
     of_loaders = {key: options.pop(key) for key in list(options) if key.split(".")[0] in _LOADERS}
     _merge(config, options)
-    is_old_style = "data" in config and config.keys().isdisjoint(_LOADERS)
-    convention = box_convention or config.get("box_convention")
-    if convention is None and is_old_style and config.get("model"):
-        convention = old_configs.convention_of_model(config.model)
-    if convention is not None:
-        config.box_convention = convention
-        _set_convention([config.get(key) for key in ("data", *_LOADERS)], convention)
-    for split in old_configs.SPLITS:
-        if is_old_style and split in config.data:
-            config[f"{split}_dataloader"] = old_configs.loader_settings(config.data, split)
+    settle_box_convention(config, box_convention)
+    for split, key in zip(old_configs.SPLITS, _LOADERS, strict=True):
+        if split in config.get("data", ()) and "dataset" not in config.get(key, ()):
+            config[key] = old_configs.loader_settings(config.data, split) | dict(
+                config.get(key, {})
+            )
     _merge(config, of_loaders)
     return config
 
 
+def settle_box_convention(config: Any, given: str | None = None) -> None:
+    """Hand the config's `box_convention` to its datasets that state none of their own."""
+    holders = [config.get(key) for key in ("data", *_LOADERS)]
+    datasets = [d for d in _dicts(holders) if "ann_file" in d and "dataset" not in d]
+    unsettled = datasets if given else [d for d in datasets if "box_convention" not in d]
+    convention = given or config.get("box_convention")
+    if convention is None and unsettled and config.get("data") and config.get("model"):
+        convention = old_configs.convention_of_model(config.model)
+    if convention is not None:
+        config.box_convention = convention
+        for dataset in unsettled:
+            dataset["box_convention"] = convention
+
+
+def _dicts(value: Any) -> Iterator[dict]:
+    """Every dict within a value, outer ones first."""
+    if isinstance(value, dict):
+        yield value
+        value = list(value.values())
+    for item in value if isinstance(value, list | tuple) else ():
+        yield from _dicts(item)
+
+
 def _read(path: Path) -> Any:
     try:
+        if path.suffix in (".yaml", ".yml"):
+            _refuse_repeated_keys(yaml.compose(path.read_bytes(), yaml.SafeLoader), set())
         return Config.fromfile(str(path))
     except Exception as error:  # a config is code, and may raise anything
         raise ConfigError(f"{path} cannot be read: {type(error).__name__}: {error}") from error
 
 
+def _refuse_repeated_keys(node: Any, seen: set[int]) -> None:
+    """PyYAML would keep the last without a word."""
+    if node is None:
+        raise ValueError("it is empty")
+    if isinstance(node, yaml.ScalarNode) or id(node) in seen:
+        return
+    seen.add(id(node))
+    keys = set()
+    for item in node.value:
+        if isinstance(node, yaml.MappingNode):
+            key, item = item
+            if key.value in keys:
+                raise ValueError(f"line {key.start_mark.line + 1} repeats the key {key.value!r}")
+            keys.add(key.value)
+        _refuse_repeated_keys(item, seen)
+
+
 def _merge(config: Any, options: Mapping[str, Any]) -> None:
-    try:
-        if options:
-            config.merge_from_dict(options)
-    except (KeyError, TypeError) as error:
-        raise ConfigError(f"{list(options)} do not fit the config: {error}") from None
-
-
-def _set_convention(value: Any, convention: str) -> None:
-    if isinstance(value, dict):
-        if "ann_file" in value and "dataset" not in value:
-            value["box_convention"] = convention
-        _set_convention(list(value.values()), convention)
-    elif isinstance(value, list | tuple):
-        for item in value:
-            _set_convention(item, convention)
+    """A change to a variable such as `db_sampler` reaches its copies within the loaders too."""
+    for key, value in options.items():
+        name = key.partition(".")[0]
+        if name not in config and (close := get_close_matches(name, list(config), 1, 0.85)):
+            raise ConfigError(f"The config has no {name!r}. Did you mean {close[0]!r}?")
+        old = copy.deepcopy(config.get(name))
+        try:
+            config.merge_from_dict({key: value})
+        except (KeyError, TypeError) as error:
+            raise ConfigError(f"{key} does not fit the config: {error}") from None
+        if isinstance(old, dict | list) and old and name not in _LOADERS:
+            for holder in list(_dicts([config[other] for other in config if other != name])):
+                for own in [own for own in holder if holder[own] == old]:
+                    holder[own] = copy.deepcopy(config[name])
 
 
 def _locate(path: Path) -> Path:
@@ -95,7 +135,8 @@ def _roots_to_move(config: Any) -> set[PurePath]:
     """The config's own root. An inherited dict keeps its root when a child config sets another,
     so a single root in use counts too. Of several, only the config's own is meant."""
     own = {PurePath(config.data_root)} if config.get("data_root") is not None else set()
-    used = _data_roots(list(config.values()))
+    stated = (holder.get("data_root") for holder in _dicts(list(config.values())))
+    used = {PurePath(root) for root in stated if isinstance(root, str)}
     roots = own | used if len(used) <= 1 else own & used
     if not roots:
         found = f"several: {', '.join(sorted(map(str, used)))}" if used else "none"
@@ -103,16 +144,6 @@ def _roots_to_move(config: Any) -> set[PurePath]:
             f"data_root= replaces a config's data root, and {config.filename} has {found}."
         )
     return roots
-
-
-def _data_roots(value: Any) -> set[PurePath]:
-    if isinstance(value, dict):
-        own = value.get("data_root")
-        roots = {PurePath(own)} if isinstance(own, str) else set()
-        return roots | _data_roots(list(value.values()))
-    if isinstance(value, list | tuple):
-        return set().union(*map(_data_roots, value))
-    return set()
 
 
 def _moved(key: str, value: Any, old_roots: set[PurePath], new_root: str) -> Any:

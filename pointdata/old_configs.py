@@ -29,7 +29,10 @@ def convention_of_model(model: Mapping[str, Any]) -> str:
     """Cars and cyclists are longer than wide, and 0.x lists the width first."""
     long_ones = [size for size in _anchor_sizes(model) if max(size[:2]) > 1.5 * min(size[:2])]
     width_first = sum(size[0] < size[1] for size in long_ones)
-    if long_ones and width_first >= 0.75 * len(long_ones):  # nuScenes has one wide class
+    is_newer = model.get("type") == "SASSD"  # it came with 1.0rc, whose config has 0.x's anchors
+    if (
+        long_ones and not is_newer and width_first >= 0.75 * len(long_ones)
+    ):  # nuScenes has one wide class
         warnings.warn(
             "The model's anchors list the width first, so boxes are delivered in mmdet3d 0.x's "
             "convention. Set box_convention in the config to say so, or to overrule it.",

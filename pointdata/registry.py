@@ -22,7 +22,7 @@ class Registry(root.Registry):
     def __init__(self, name: str, parent: root.Registry | None, location: str) -> None:
         super().__init__(name, parent=parent, scope="pointdata", locations=[location])
         self._location = location
-        self.borrow: Callable[[str], Any] = lambda name: None  # asked for names that are not ours
+        self.borrow: Callable[[str, bool], Any] = lambda name, is_also_ours: None
 
     @property
     def module_dict(self) -> dict[str, Any]:
@@ -47,10 +47,11 @@ class Registry(root.Registry):
         own_name = name if scope in ("pointdata", "mmdet3d", "mmdet", "mmcv") else kind
         if own_name not in self.module_dict:
             load_plugins()
-        found = self.module_dict.get(own_name) or self.borrow(kind) or self.get(kind)
+        own = self.module_dict.get(own_name)
+        found = self.borrow(kind, own is not None) or own or self.get(kind)
         if not callable(found):
             hint = suggestion(kind, self.module_dict)
-            raise ConfigError(f"There is no {self.name} named {kind!r}. {hint}")
+            raise ConfigError(f"pointdata has no {self.name} named {kind!r}. {hint}")
         return found
 
 

@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw
 
 from pointdata.formats import kitti_labels
 from pointdata.formats.camera_frame import boxes_to_camera, camera_corners
-from pointdata.ops import box_collision
+from pointdata.ops import box_collision, points_in_boxes
 from pointdata.ops.projection import project_corners
 from pointdata.structures import Calibration
 
@@ -118,7 +118,9 @@ def write_kitti_scene(
         for frame in (f"{number:06d}" for number in numbers):
             names, boxes = place_objects(rng)
             values = _label_values(boxes)
-            cast_rays(boxes, rng).tofile(file(part, "velodyne", f"{frame}.bin"))
+            scan = cast_rays(boxes, rng)
+            values[~points_in_boxes(scan, boxes).any(axis=0), kitti_labels.OCCLUDED] = 2
+            scan.tofile(file(part, "velodyne", f"{frame}.bin"))
             _picture(values, rng).save(file(part, "image_2", f"{frame}.png"), compress_level=1)
             file(part, "calib", f"{frame}.txt").write_text(_calibration_text())
             if part == "training":

@@ -71,3 +71,10 @@ def test_yaml_with_a_base_and_options(scene, tmp_path, capsys):
         main(["profile", str(tmp_path / "c.yaml"), "--seconds=0.01", "--workers=0", *options]) == 0
     )
     assert "batch of 4" in capsys.readouterr().out
+
+
+def test_a_datasets_own_convention_wins_and_options_reach_copies(scene, tmp_path):
+    options = {"data.train.box_convention": "1.x", "box_convention": "0.x", "pipeline.0.use_dim": 3}
+    config = load_old(tmp_path, scene, dict(type="SSD"), cfg_options=options)
+    assert [config.data[split].box_convention for split in ("train", "val")] == ["1.x", "0.x"]
+    assert config.val_dataloader.dataset.pipeline[0].use_dim == 3

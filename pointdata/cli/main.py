@@ -1,6 +1,7 @@
 """The `pointdata` command."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 
@@ -37,6 +38,8 @@ def _parser(command: str | None) -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None, command: str | None = None) -> int:
     """Run a command line, or with `command` that command's own arguments. Gives the exit code."""
     options = _parser(command).parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a class name must not crash a report
     try:
         return options.run(options) or 0
     except (PointdataError, OSError) as error:

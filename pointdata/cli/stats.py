@@ -22,14 +22,15 @@ def run(options: argparse.Namespace) -> None:
 
     datasets = detection_datasets(loader_config(options)["dataset"])
     classes = class_statistics(datasets)
-    print(f"{sum(map(len, datasets))} frames in {options.split}")
+    print(f"{sum(map(len, datasets))} frames in {options.split}. Lengths are in metres.")
+    print("Sizes are means. Distances and points are medians.")
     print_table(
-        ["class", "objects", "mean l x w x h, m", "median distance, m", "median points", "empty"],
+        ["class", "objects", "length", "width", "height", "distance", "points", "empty"],
         [
             [
                 name,
                 len(own.sizes),
-                " x ".join(f"{size:.2f}" for size in own.sizes.mean(axis=0)),
+                *(f"{size:.2f}" for size in own.sizes.mean(axis=0)),
                 f"{np.median(own.distances):.1f}",
                 f"{np.median(own.points):.0f}",
                 (own.points == 0).sum(),

@@ -9,12 +9,13 @@ import numpy as np
 from pointdata.converters.database_writer import DatabaseWriter, count_points
 from pointdata.converters.output import Output, relative_root
 from pointdata.converters.report import Report, raise_faults
-from pointdata.errors import DataError
+from pointdata.errors import ConfigError, DataError
 from pointdata.formats import schemas
-from pointdata.formats.files import FilePath
+from pointdata.formats.files import FilePath, read_bytes
 from pointdata.formats.images import read_image
 from pointdata.formats.infos import read_infos
 from pointdata.formats.manifest import Manifest
+from pointdata.formats.pickles import parse_pickle
 from pointdata.formats.scans import read_scan
 from pointdata.ops.rows import finite_rows
 from pointdata.parallel import Progress, ordered_map
@@ -33,7 +34,7 @@ def rebuild_database(
 ) -> Report:
     """Write only the object database, from the training infos and reduced scans in `out_dir`.
 
-    The schema stays that of the last conversion, unless one is given.
+    The schema and the patches stay as the last conversion had them, unless they are given.
     """
     report = Report(Path(out_dir or root_path))
     infos = report.out_dir / f"{extra_tag}_infos_train.pkl"
@@ -46,11 +47,15 @@ def rebuild_database(
     with Output(report.out_dir, extra_tag) as output:
         root = Path(root_path) if Path(root_path).is_dir() else report.out_dir
         manifest = output.previous or Manifest("kitti", relative_root(root, report.out_dir))
-        schema = schema or manifest.options.get("schema", schemas.DEFAULT)
+        schema = schema or manifest.options.get("schema") or _schema_of(infos)
+        with_patches = with_patches or manifest.options.get("with_patches", False)
         manifest.options.update(extra_tag=extra_tag, schema=schema, with_patches=with_patches)
         folders = {"scans": "training/velodyne_reduced", "images": "training/image_2"}
         folders = manifest.infos.get(infos.name, folders)
         images = report.out_dir / manifest.source_root / folders["images"]
+        if not (report.out_dir / folders["scans"]).is_dir():
+            cause = "the folder is missing. Convert without --only-gt-database."
+            raise DataError.at(report.out_dir / folders["scans"], cause)
         names = [frame.name for frame in frames]
         database = DatabaseWriter(output, extra_tag, names, schemas.schema_named(schema))
 
@@ -81,3 +86,12 @@ def rebuild_database(
         kept = [name for name in manifest.files if "gt_database/" not in name]
         output.publish(replace(manifest, databases=database.finish(frames), files=kept))
     return report
+
+
+def _schema_of(infos: Path) -> str:
+    if isinstance(parse_pickle(read_bytes(infos), infos), list):
+        raise ConfigError(
+            f"{infos} has a layout of several tools, whose databases differ in their boxes. "
+            "Say which is meant: --schema mmdet3d-0.x, mmdet3d-1.0rc or openpcdet."
+        )
+    return schemas.DEFAULT

@@ -60,7 +60,9 @@ class Dataset(torch.utils.data.Dataset):
     @property
     def metainfo(self) -> dict[str, Any]:
         hues = (0.618 * label % 1 for label in range(len(self.classes)))
-        palette = [tuple(round(255 * value) for value in hsv_to_rgb(hue, 0.8, 0.9)) for hue in hues]
+        palette = [
+            tuple(round(255 * value) for value in hsv_to_rgb(hue, 0.9, 0.75)) for hue in hues
+        ]
         return {"classes": self.classes, "palette": palette}
 
     def position(self, index: int) -> int:

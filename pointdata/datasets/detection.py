@@ -174,6 +174,7 @@ class DetectionDataset(Dataset):
         annotations: dict[str, Any] = self._objects.of_frame(index)
         annotations["gt_bboxes_3d"] = LiDARInstance3DBoxes.wrap(annotations.pop("boxes"))
         annotations["gt_names"] = self._class_array[annotations["gt_labels_3d"]]
+        annotations["gt_bboxes_labels"] = annotations["gt_labels_3d"].copy()
         annotations.update(self._obstacles.of_frame(index))
         return annotations
 

@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -19,6 +20,8 @@ _PLAIN = "x y z dx dy dz yaw class"
 _PLAIN_HEADERS = [
     *({axis, f"c{axis}", f"center_{axis}"} for axis in "xyz"),
     *({"dx", "l", "length"}, {"dy", "w", "width"}, {"dz", "h", "height"}),
+    {"yaw", "heading", "heading_angle", "rotation", "rot", "rz", "angle"},
+    {"class", "class_name", "name", "type", "label", "category", "category_name"},
 ]
 
 
@@ -79,20 +82,27 @@ def read_kitti(path: FilePath) -> Labels:
 
 
 def read_plain(path: FilePath) -> Labels:
-    """Lines of `x y z dx dy dz yaw class`. The class may stand first instead."""
+    """Lines of `x y z dx dy dz yaw class`. The class may stand first, and a header may
+    give any order."""
     rows, titles = data_rows(path)
     for title in titles:
         names = [name.lower() for name in title.fields]
-        start = int(names[0] not in _PLAIN_HEADERS[0])
-        is_ours = all(n in known for n, known in zip(names[start:], _PLAIN_HEADERS, strict=False))
-        if {"x", "y", "z"} <= set(names) and not is_ours:
-            raise title.fault(
-                f"the header's columns are not {_PLAIN}. Reorder them, or remove the header and "
-                "give --size-order or --label-axes."
+        places = [[i for i, name in enumerate(names) if name in known] for known in _PLAIN_HEADERS]
+        if all(len(found) == 1 for found in places):
+            rows = each_row(
+                rows, partial(_by_header, width=len(names), places=[p[0] for p in places])
             )
+        elif sum(map(bool, places)) >= 3 and len(names) >= 7:
+            raise title.fault(f"the header does not name each of {_PLAIN} once. Mend or remove it.")
     parsed = each_row(rows, _plain_row)
     raw = np.array([numbers for _, numbers in parsed]).reshape(-1, 7)
     return Labels(path, [name for name, _ in parsed], [row.line for row in rows], raw)
+
+
+def _by_header(row: Row, width: int, places: list[int]) -> Row:
+    if not max(places) < len(row.fields) <= width:
+        raise row.fault(f"{len(row.fields)} fields, where the header has {width}.")
+    return replace(row, fields=[row.fields[place] for place in places])
 
 
 def _plain_row(row: Row) -> tuple[str, list[float]]:
@@ -103,7 +113,7 @@ def _plain_row(row: Row) -> tuple[str, list[float]]:
     if not is_class_first:
         row.numbers(0, 7)  # names the field that is no number
     name = " ".join(row.fields[place] for place in words)
-    if not name or len(row.fields) - len(words) != 7:
+    if not name or len(row.fields) - len(words) != 7 or (row.has_cells and len(words) > 1):
         raise row.fault(f"{len(row.fields)} fields, where 8 are expected: {_PLAIN}.")
     return name, row.numbers(len(words)) if is_class_first else row.numbers(0, 7)
 

@@ -12,6 +12,7 @@ from pointdata.formats.files import FilePath, unreadable
 
 Value = TypeVar("Value")
 
+_COMMENT = re.compile(r"#(?!(N/A|[A-Z/0]+[!?]|#{2,})$)")  # but not a spreadsheet's error value
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
 
 
@@ -20,6 +21,7 @@ class Row:
     path: FilePath
     line: int
     fields: list[str]
+    has_cells: bool = False  # commas or semicolons part the fields, so a space parts nothing
 
     def fault(self, cause: str) -> DataError:
         return DataError.at(self.path, cause, self.line)
@@ -53,8 +55,8 @@ def read_text(path: FilePath) -> str:
 
 def split_rows(text: str, path: FilePath) -> list[Row]:
     """The rows that are not empty or `#` comments. Spaces, tabs, `,` or `;` part the fields."""
-    rows = (Row(path, number, _fields(line)) for number, line in enumerate(text.split("\n"), 1))
-    return [row for row in rows if row.fields and not row.fields[0].startswith("#")]
+    rows = (Row(path, number, *_fields(line)) for number, line in enumerate(text.split("\n"), 1))
+    return [row for row in rows if row.fields and not _COMMENT.match(row.fields[0])]
 
 
 def read_rows(path: FilePath) -> list[Row]:
@@ -76,7 +78,8 @@ def data_rows(path: FilePath) -> tuple[list[Row], list[Row]]:
 
 def _is_title(row: Row) -> bool:
     numbers = sum(is_number(text.replace(",", ".")) for text in row.fields)
-    return numbers == 0 or (numbers == 1 and len(row.fields) > 2)
+    decimals = len(re.findall(r"\d\.\d", " ".join(row.fields)))
+    return decimals < 3 and (numbers == 0 or (numbers == 1 and len(row.fields) > 2))
 
 
 def each_row(rows: Iterable[Row], parse: Callable[[Row], Value]) -> list[Value]:
@@ -92,17 +95,19 @@ def each_row(rows: Iterable[Row], parse: Callable[[Row], Value]) -> list[Value]:
     return values
 
 
-def _fields(line: str) -> list[str]:
+def _fields(line: str) -> tuple[list[str], bool]:
     words = line.split()
-    if ";" in line:
+    if 2 * line.count(";") > line.count(","):
         separator = ";"
     elif "," in line and not (len(words) > 2 and any(map(_DECIMAL_COMMA.fullmatch, words))):
         separator = ","
     elif '"' in line:
         line, separator = " ".join(words), " "
     else:
-        return words
-    cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator))]
+        return words, False
+    cells = [
+        cell.strip() for cell in next(csv.reader([line.replace("\0", "")], delimiter=separator))
+    ]
     while cells and not cells[-1]:  # a spreadsheet pads short rows
         cells.pop()
-    return cells[0].split() if len(cells) == 1 and separator != " " else cells
+    return (cells[0].split(), False) if len(cells) == 1 and separator != " " else (cells, True)

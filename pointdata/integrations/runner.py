@@ -1,15 +1,18 @@
 """mmengine's `Runner` on our data path. In a config: `runner_type = "pointdata.Runner"`."""
 
+import copy
 from collections.abc import Mapping
 from typing import Any
 
 from mmengine import runner
 from mmengine.hooks import Hook
 
+from pointdata.config import settle_box_convention
 from pointdata.datasets.base import steps_of
 from pointdata.loader import build_dataloader
 from pointdata.registry import RUNNERS
 from pointdata.transforms import ObjectSample
+from pointdata.transforms.mmdet3d_steps import Mmdet3dStep
 
 
 class StopPastingHook(Hook):
@@ -20,7 +23,7 @@ class StopPastingHook(Hook):
 
     def before_train(self, runner: Any) -> None:
         for step in steps_of(runner.train_dataloader.dataset):
-            if isinstance(step, ObjectSample):
+            if isinstance(step, ObjectSample) or (isinstance(step, Mmdet3dStep) and step.pastes):
                 earlier = self.stop_epoch if step.stop_epoch is None else step.stop_epoch
                 step.stop_epoch = min(earlier, self.stop_epoch)
 
@@ -33,6 +36,12 @@ def _named(setting: Any, name: str) -> bool:
 
 @RUNNERS.register_module()
 class Runner(runner.Runner):
+    @classmethod
+    def from_cfg(cls, cfg: Any) -> Any:
+        cfg = copy.deepcopy(cfg)
+        settle_box_convention(cfg)
+        return super().from_cfg(cfg)
+
     @staticmethod
     def build_dataloader(
         dataloader: Any, seed: int | None = None, diff_rank_seed: bool = False

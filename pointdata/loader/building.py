@@ -31,8 +31,10 @@ def _in_our_words(settings: Mapping[str, Any]) -> dict[str, Any]:
     if isinstance(sampler, Mapping):
         if str(sampler.get("type")).rpartition(".")[2] != "DefaultSampler":
             raise ConfigError(f"A config can name DefaultSampler only, not {sampler}.")
-        known_keys("DefaultSampler", sampler, ["type", "shuffle", "seed", "_scope_"])
+        known_keys("DefaultSampler", sampler, ["type", "shuffle", "seed", "_scope_", "round_up"])
         own = {"shuffle": sampler.get("shuffle", True)}
+        if sampler.get("round_up") is False and own["shuffle"]:
+            raise ConfigError("round_up=False would give the ranks unequal numbers of batches.")
         if sampler.get("seed") is not None:
             own["seed"] = sampler["seed"]
         del renamed["sampler"]

@@ -9,6 +9,8 @@ from functools import partial
 from itertools import islice, starmap
 from typing import Any
 
+import torch
+
 from pointdata.arguments import flag, whole_number
 from pointdata.datasets import build_dataset
 from pointdata.datasets.base import Dataset, fetch, is_test_mode, parts_of, steps_of
@@ -17,7 +19,7 @@ from pointdata.loader.batching import collate
 from pointdata.loader.dense import collate_dense
 from pointdata.loader.processes import Job, ProcessPool
 from pointdata.loader.sampler import EpochSampler
-from pointdata.loader.upload import Uploader
+from pointdata.loader.upload import Uploader, pinned
 from pointdata.ops.devices import cuda_device, is_cpu
 from pointdata.parallel import ordered_map, usable_cores
 from pointdata.randomness import generator, seeded_globals
@@ -69,6 +71,7 @@ class DataLoader:
         prefetch_factor: int | None = None,
         persistent_workers: bool = False,
         multiprocessing_context: Any = None,
+        pin_memory: bool = False,
         device: Any = "cpu",
         rank: int | None = None,
         world_size: int | None = None,
@@ -79,6 +82,7 @@ class DataLoader:
         self.drop_last = flag("drop_last", drop_last)
         self.collate_fn = _collate_named(collate_fn or collate)
         self._uploader = None if is_cpu(device) else Uploader(cuda_device(device))
+        self._pins = pin_memory and self._uploader is None and torch.cuda.is_available()
         self.dataset = build_dataset(dataset)
         self.sampler = EpochSampler(self.dataset, shuffle, seed, rank, world_size)
         if drop_last and is_test_mode(self.dataset):
@@ -150,6 +154,10 @@ class DataLoader:
         jobs: Any = (list(islice(draws, self.batch_size)) for _ in range(count))
         made = self._batches(jobs, count)
         batches = made if self._uploader is None else self._uploader.deliver(made)
+        if self._pins:
+            batches = ordered_map(
+                partial(pinned, device=cuda_device("cuda")), made, workers=1, ahead=1
+            )
         with closing(made), closing(batches):
             for number, batch in enumerate(batches, 1):
                 given = number * self.batch_size * sampler.world_size

@@ -63,6 +63,12 @@ def as_one_buffer(batch: Any, pin: bool) -> tuple[torch.Tensor, Callable[[torch.
     return buffer, rebuild
 
 
+def pinned(batch: Any, device: torch.device) -> Any:
+    torch.cuda.set_device(device)  # of this thread, or pinning would open a context on GPU 0
+    buffer, rebuild = as_one_buffer(batch, pin=True)
+    return rebuild(buffer)
+
+
 class Uploader:
     """A thread sends each batch, one ahead, as one pinned buffer on a side stream."""
 
@@ -72,9 +78,9 @@ class Uploader:
 
     def _send(self, batch: Any) -> tuple[Any, torch.Tensor, torch.cuda.Event]:
         torch.cuda.set_device(self._device)  # or pinning would open a context on GPU 0
-        pinned, rebuild = as_one_buffer(batch, pin=True)
+        buffer, rebuild = as_one_buffer(batch, pin=True)
         with torch.cuda.stream(self._stream):
-            moved = pinned.to(self._device, non_blocking=True)
+            moved = buffer.to(self._device, non_blocking=True)
         return rebuild(moved), moved, self._stream.record_event()
 
     def deliver(self, batches: Iterable[Any]) -> Generator[Any, None, None]:

@@ -11,6 +11,7 @@ from pointdata.ops.membership import count_members
 CLEARANCE = 0.3  # metres above the ground from which a point is something that stands there
 _MAX_SIDE = 256  # cells. A wider area gets larger ones
 _MAX_REACH = 10  # cells around a place in which to look for ground
+_STEEPEST = 0.12  # metres a cell
 _ENOUGH_CELLS = 8
 _STRAY_POINTS = 2  # so many in a box are noise, not structure
 
@@ -19,8 +20,10 @@ Grid = tuple[float, float, float]
 
 
 @scalar
-def _lowest(values: np.ndarray, columns: Columns, places: np.ndarray) -> tuple[np.ndarray, Grid]:
-    """The lowest z in each cell around `places`, or infinity. The border takes all beyond."""
+def _extremes(
+    values: np.ndarray, columns: Columns, places: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, Grid]:
+    """The lowest and highest z in each cell around `places`. The border takes all beyond."""
     x0 = y0 = 1e9
     x1 = y1 = -1e9
     for k in range(len(places)):
@@ -40,12 +43,15 @@ def _lowest(values: np.ndarray, columns: Columns, places: np.ndarray) -> tuple[n
         x, y, _ = position(values, columns, i)
         row, col = _cell(grid, lows, x, y)
         cells[i] = row * cols + col
-    each = lows.reshape(-1)
+    highs = np.full((rows, cols), -np.inf, np.float32)
+    each_low, each_high = lows.reshape(-1), highs.reshape(-1)
     for i in range(len(cells)):
         z = values[i * len(columns) + 2]
-        if z < each[cells[i]]:
-            each[cells[i]] = z
-    return lows, grid
+        if z < each_low[cells[i]]:
+            each_low[cells[i]] = z
+        if z > each_high[cells[i]]:
+            each_high[cells[i]] = z
+    return lows, highs, grid
 
 
 @scalar
@@ -64,14 +70,24 @@ def _cell(grid: Grid, lows: np.ndarray, x: float, y: float) -> tuple[np.int32, n
 
 
 @scalar
-def _ground_near(lows: np.ndarray, row: int, col: int, found: np.ndarray) -> float:
-    """A low quantile of the nearest cells: above stray echoes, below cells that objects cover."""
-    count = 0
+def _ground_near(
+    lows: np.ndarray, highs: np.ndarray, row: int, col: int, found: np.ndarray
+) -> float:
+    """A low quantile of the nearest cells: above stray echoes, below cells that objects cover.
+
+    Only flat cells count, since a wall's foot may be hidden, unless the scan is dense here, as
+    it is under a roof.
+    """
+    filled = 0
+    for r in range(max(row - 2, 1), min(row + 3, lows.shape[0] - 1)):
+        for c in range(max(col - 2, 1), min(col + 3, lows.shape[1] - 1)):
+            filled += lows[r, c] < np.inf
+    count, tallest = 0, np.inf if filled >= 20 else CLEARANCE / 2
     for ring in range(_MAX_REACH + 1):
         for r in range(max(row - ring, 1), min(row + ring + 1, lows.shape[0] - 1)):
             step = 1 if abs(r - row) == ring else 2 * ring
             for c in range(col - ring, col + ring + 1, step):
-                if 0 < c < lows.shape[1] - 1 and lows[r, c] < np.inf:
+                if 0 < c < lows.shape[1] - 1 and 0 <= highs[r, c] - lows[r, c] < tallest:
                     place = count
                     while place and found[place - 1] > lows[r, c]:
                         found[place] = found[place - 1]
@@ -80,20 +96,34 @@ def _ground_near(lows: np.ndarray, row: int, col: int, found: np.ndarray) -> flo
                     count += 1
         if ring >= 2 and count >= _ENOUGH_CELLS:
             break
-    return found[count // 5] if count else math.nan
+    return found[count // 5] if count >= 3 else math.nan
+
+
+@scalar
+def _is_raised(lows: np.ndarray, row: int, col: int, height: float) -> bool:
+    """Whether more than a few cells around lie lower than any road could fall."""
+    lower = 0
+    for r in range(max(row - 6, 1), min(row + 7, lows.shape[0] - 1)):
+        for c in range(max(col - 6, 1), min(col + 7, lows.shape[1] - 1)):
+            lower += lows[r, c] < height - CLEARANCE - _STEEPEST * (abs(r - row) + abs(c - col))
+    return lower > _STRAY_POINTS
 
 
 @kernel
 def ground_heights(values: np.ndarray, columns: Columns, boxes: np.ndarray) -> np.ndarray:
-    """The ground's z under each box. NaN where the scan has no point within ten metres."""
-    lows, grid = _lowest(values, columns, boxes)
+    """The ground's z under each box. NaN where the scan shows none: no point is within ten
+    metres, or the lowest are the top of something, far above the box or the ground nearby."""
+    lows, highs, grid = _extremes(values, columns, boxes)
     found, heights = (
         np.empty((2 * _MAX_REACH + 1) ** 2, np.float32),
         np.empty(len(boxes), np.float32),
     )
     for k in range(len(boxes)):
         row, col = _cell(grid, lows, boxes[k, 0], boxes[k, 1])
-        heights[k] = _ground_near(lows, int(row), int(col), found)
+        heights[k] = _ground_near(lows, highs, int(row), int(col), found)
+        rise, distance = heights[k] - boxes[k, 2], math.hypot(boxes[k, 0], boxes[k, 1])
+        if rise > 1 + 0.01 * distance or _is_raised(lows, int(row), int(col), heights[k]):
+            heights[k] = math.nan
     return heights
 
 
@@ -113,7 +143,7 @@ def is_occupied(values: np.ndarray, columns: Columns, boxes: np.ndarray) -> np.n
 @kernel
 def is_above_ground(values: np.ndarray, columns: Columns, bounds: np.ndarray) -> np.ndarray:
     """Whether each point is clear of the lowest in the cells around it, within two corners."""
-    lows, grid = _lowest(values, columns, bounds)
+    lows, _, grid = _extremes(values, columns, bounds)
     above = np.empty(len(values) // len(columns), np.bool_)
     for i in range(len(above)):
         x, y, z = position(values, columns, i)

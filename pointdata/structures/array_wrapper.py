@@ -78,6 +78,11 @@ class ArrayWrapper:
     def clone(self: Self) -> Self:
         return self._holding(self.array.copy())
 
+    def cpu(self: Self) -> Self:
+        return self
+
+    detach = cpu
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return self.array.astype(dtype or np.float32, copy=bool(copy))
 

@@ -70,7 +70,14 @@ class RandomFlip3D(RandomTransform[tuple[bool, bool, bool]]):
         """Whether to flip horizontally, vertically, and the image."""
         horizontal = image = _preset(sample, "pcd_horizontal_flip", rng.random() < self.horizontal)
         vertical = _preset(sample, "pcd_vertical_flip", rng.random() < self.vertical)
-        if "img" in sample and not self.sync_2d:
+        if (
+            "img" in sample
+            and self.sync_2d
+            and sample.get("synced_flip")
+            and "flip_direction" not in sample
+        ):
+            horizontal = image = True
+        elif "img" in sample and not self.sync_2d:
             drawn = rng.random() < self.horizontal
             image = drawn if "flip_direction" in sample else sample.get("flip", drawn)
         return horizontal, vertical, image

@@ -1,5 +1,6 @@
 """Using a transform that only mmdet3d has, where that is installed."""
 
+import sys
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
@@ -45,13 +46,25 @@ class Mmdet3dStep:
         self.step = step
         self.__name__ = type(step).__name__
 
+        self.pastes = any(kind.__name__ == "ObjectSample" for kind in type(step).__mro__)
+        self.stop_epoch: int | None = None
+
     def __call__(self, sample: Sample) -> Any:
+        if self.stop_epoch is not None and sample["epoch"] >= self.stop_epoch:
+            return sample
         return self.step(translate(sample) if isinstance(sample, dict) else sample)
 
 
-def _borrow(name: str) -> Any:
-    """A factory for the transform of this name in mmdet3d's registry, or None."""
-    kind = find_spec("mmdet3d") and import_module("mmdet3d.registry").TRANSFORMS.get(name)
+def _borrow(name: str, is_also_ours: bool) -> Any:
+    """A factory for the transform of this name in mmdet3d's registry, or None. Of those that we
+    have too, only one that a user has put in the place of mmdet3d's is taken."""
+    if is_also_ours:
+        registry = sys.modules.get("mmdet3d.registry")
+        kind = registry and registry.TRANSFORMS.module_dict.get(name)
+        if kind and kind.__module__.partition(".")[0] in ("mmdet3d", "mmdet", "mmcv", "pointdata"):
+            return None
+    else:
+        kind = find_spec("mmdet3d") and import_module("mmdet3d.registry").TRANSFORMS.get(name)
     if not kind:
         return None
 

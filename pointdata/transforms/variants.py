@@ -41,6 +41,7 @@ class MultiScaleFlipAug3D(Transform):
             **({"scale": sizes("img_scale", img_scale)} if img_scale else {}),
             "pcd_scale_factor": list(map(float, ratios)),
             "flip": [flip],
+            "synced_flip": [flip and not pcd_horizontal_flip],  # the image's, and so the cloud's
             "pcd_horizontal_flip": [False, True] if flip and pcd_horizontal_flip else [False],
             "pcd_vertical_flip": [False, True] if flip and pcd_vertical_flip else [False],
         }

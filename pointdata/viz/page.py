@@ -59,6 +59,7 @@ def save_page(shots: Sequence[Snapshot], path: FilePath) -> None:
         scene={"aspectmode": "data", "camera": {"eye": {"x": -2, "y": 0, "z": 1.6}}},
         updatemenus=[{"type": "buttons", "buttons": buttons, "active": len(shots) - 1}],
         margin=dict.fromkeys("lrtb", 10),
+        legend={"y": 0.9},
         template="plotly_white",
     )
     figure.write_html(path, include_plotlyjs=True, config={"displaylogo": False})

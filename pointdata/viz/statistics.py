@@ -42,6 +42,7 @@ def save_plots(classes: dict[str, ClassStatistics], path: FilePath) -> None:
     panels = figure.subplots(2, 3, sharey=True).ravel()
     places, each = range(len(classes)), classes.values()
     panels[0].bar_label(panels[0].barh(places, [len(own.sizes) for own in each]), padding=2)
+    panels[0].margins(x=0.1)
     panels[0].set(title="objects", yticks=places, ylim=(len(classes) - 0.5, -0.5))
     spreads = {
         "distance, m": [own.distances for own in each],

@@ -3,6 +3,7 @@ import shutil
 import numpy as np
 import pytest
 
+from pointdata.converters.database_only import rebuild_database
 from pointdata.converters.kitti import convert_kitti
 from pointdata.errors import ConfigError
 from pointdata.formats.schemas import SCHEMAS
@@ -64,3 +65,10 @@ def test_a_stated_convention_against_the_evidence_is_refused(scene):
     step["db_sampler"]["box_convention"] = "0.x"
     with pytest.raises(ConfigError, match=r"only under '1\.x'"):
         kitti(scene, [step])
+
+
+def test_someone_elses_list_infos_get_no_database_by_guess(base):
+    convert_kitti(base, schema="mmdet3d-0.x")
+    (base / "kitti_manifest.json").unlink()
+    with pytest.raises(ConfigError, match="--schema"):
+        rebuild_database(base)

@@ -31,20 +31,24 @@ def link_tree(source: Path, root: Path, train: int, val: int, test: int) -> None
                     (root / part / folder / f"{n:06d}.{suffix}").symlink_to(files[n % len(files)])
 
 
+def run_measured(command: list[str]) -> tuple[float, float]:
+    """A command's seconds, and its peak memory in MB. A child starts with its parent's peak,
+    so a small Python in between runs it."""
+    between = (
+        "import resource, subprocess, sys, time; start = time.perf_counter(); "
+        "subprocess.run(sys.argv[1:], check=True, capture_output=True); "
+        "print(time.perf_counter() - start, resource.getrusage(-1).ru_maxrss / 1024)"
+    )
+    os.sync()
+    seconds, peak = subprocess.check_output([sys.executable, "-c", between, *command]).split()
+    return float(seconds), float(peak)
+
+
 def convert(root: Path, frames: int) -> None:
     command = [sys.executable, "-m", "pointdata", "create-data", "kitti", "--root-path", str(root)]
-    os.sync()
-    start = time.perf_counter()
-    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    seconds = time.perf_counter() - start
-    if status:
-        raise SystemExit(f"This failed: {' '.join(command)}")
-    print(
-        f"convert {frames:,} frames: {seconds:.1f} s, {1000 * seconds / frames:.2f} ms a frame, "
-        f"peak {usage.ru_maxrss / 1024:.0f} MB",
-        flush=True,
-    )
+    seconds, peak = run_measured(command)
+    each = 1000 * seconds / frames
+    print(f"convert {frames:,} frames: {seconds:.1f} s, {each:.2f} ms a frame, peak {peak:.0f} MB")
 
 
 def inflate(root: Path, frames: int, objects: int) -> None:

@@ -15,7 +15,7 @@ from pointdata.errors import ConfigError
 
 _PACKAGE = Path(__file__).parent
 _LOADERS = tuple(f"{split}_dataloader" for split in old_configs.SPLITS)
-_PATH_KEYS = ("data_root", "ann_file", "info_path")
+_PATH_KEYS = ("data_root", "ann_file", "info_path", "files", "stats")
 
 
 def load_config(
@@ -121,7 +121,8 @@ def _locate(path: Path) -> Path:
         places = list(places[0].glob("*_config.py"))
         if len(places) != 1:
             raise ConfigError(
-                f"{path} is a folder with {len(places)} generated configs. Name a config."
+                f"{path} is a folder with {len(places)} generated configs. Converting a dataset "
+                "that has labelled objects writes one. Or name a config."
             )
     if path.parts[:1] == ("configs",):
         places += [_PACKAGE / path, _PACKAGE.parent / path]  # in a wheel, in a checkout

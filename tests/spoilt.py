@@ -18,6 +18,7 @@ ERRORS = {
     "quarter turn": (lambda b: b + np.array([0, 0, 0, 0, 0, 0, np.pi / 2]), "--yaw-offset -90"),
     "x and y swapped": (lambda b: b[:, [1, 0, 2, 3, 4, 5, 6]], "--label-axes y,x,z"),
     "y mirrored": (lambda b: b * [1, -1, 1, 1, 1, 1, -1], "--label-axes x,-y,z"),
+    "feet": (lambda b: b * [*[1 / 0.3048] * 6, 1], "--label-units ft"),
     "centimetres": (lambda b: b * [100, 100, 100, 100, 100, 100, 1], "--label-units cm"),
 }
 

@@ -8,11 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from pointdata.checks.findings import Findings
+from pointdata.converters.conversion import scan_folder
+from pointdata.converters.raw_tree import Job
 from pointdata.errors import DataError
 from pointdata.formats.database import parse_index
 from pointdata.formats.files import read_bytes
 from pointdata.formats.infos import read_infos
-from pointdata.formats.manifest import Manifest
+from pointdata.formats.manifest import SUFFIX, Manifest
 from pointdata.formats.scans import read_scan
 from pointdata.ops.rows import finite_rows
 from pointdata.parallel import ordered_map
@@ -83,3 +85,14 @@ def check_age(manifest: Path, sources: Iterable[str | Path], findings: Findings)
     )
     cause = f"it has changed since {manifest.name} was written, so the outputs are older. {_AGAIN}"
     findings.add("stale", (DataError.at(path, cause) for path in newer))
+
+
+def check_frames(path: Path, manifest: Manifest, jobs: Iterable[Job], findings: Findings) -> None:
+    """Whether the raw dataset still has just the frames that were converted."""
+    tag = path.name.removesuffix(SUFFIX)
+    folders = [scan_folder(manifest.dataset, tag, is_labelled) for is_labelled in (False, True)]
+    written = {name for name in manifest.files if name.rpartition("/")[0] in folders}
+    differing = sorted(written ^ {f"{folders[job.is_labelled]}/{job.name}.bin" for job in jobs})
+    if differing and written:
+        cause = f"frames have been added or removed since, such as {differing[0]}. {_AGAIN}"
+        findings.add("stale", [DataError.at(path, cause)])

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from pointdata.arguments import construct
-from pointdata.checks.converted import check_age, check_outputs
+from pointdata.checks.converted import check_age, check_frames, check_outputs
 from pointdata.checks.findings import Findings
 from pointdata.checks.raw import check_raw
 from pointdata.converters.raw_folders import child
@@ -17,6 +17,8 @@ from pointdata.errors import ConfigError, DataError, PointdataError
 from pointdata.formats.files import FilePath
 from pointdata.formats.manifest import SUFFIX, Manifest, manifests_in
 from pointdata.parallel import Progress
+from pointdata.stores import PackStore
+from pointdata.stores.pack_format import DESCRIPTION, Description
 
 
 def check_dataset(
@@ -31,6 +33,10 @@ def check_dataset(
     root, findings = Path(root), Findings()
     if not root.is_dir():
         raise ConfigError(f"There is no folder {root}.")
+    if (root / DESCRIPTION).exists():
+        if classes or trust_labels or raw_options:
+            raise ConfigError("A pack is checked by its checksums, and takes no such options.")
+        return _check_pack(root)
     conversions = manifests_in(root)
     for tag, manifest in (conversions or {"": Manifest(_kind_of(root), ".")}).items():
         source, path = root / manifest.source_root, root / f"{tag}{SUFFIX}"
@@ -48,11 +54,19 @@ def check_dataset(
                 jobs = check_raw(tree, findings, classes, is_trusted, workers, progress)
                 if conversions:
                     check_age(path, _source_files(tree, jobs), findings)
+                    check_frames(path, manifest, jobs, findings)
             except PointdataError as error:
                 findings.add("layout", [DataError.at(source, str(error))])
         if conversions:
             check_outputs(path, manifest, findings, workers)
     findings.items = list(dict.fromkeys(findings.items))
+    return findings
+
+
+def _check_pack(root: Path) -> Findings:
+    findings = Findings()
+    findings.add("pack", Description.read(root).faults(root, with_checksums=True))
+    findings.frames = 0 if findings.items else len(PackStore(root).files())
     return findings
 
 

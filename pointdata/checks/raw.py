@@ -11,6 +11,7 @@ from pointdata.checks.findings import Findings
 from pointdata.converters.convention_search import convention_fault
 from pointdata.converters.raw_splits import split_lists
 from pointdata.converters.raw_tree import Job, RawTree, Reading
+from pointdata.converters.view_crop import cropped, should_crop
 from pointdata.errors import DataError, suggestion
 from pointdata.formats import kitti_labels
 from pointdata.formats.text import read_rows
@@ -36,8 +37,12 @@ def check_raw(
     findings.add("split", [*tree.faults, *_in_two_splits(tree, splits)])
     jobs = list(dict.fromkeys(job for listed in splits.values() for job in listed))
     findings.frames = len(jobs)
-    readings, empty = [], []
-    with closing(ordered_map(lambda job: _read(tree, job), jobs, workers)) as results:
+    readings, empty, crop = [], [], should_crop(tree, jobs)
+    unlisted = (note for note in tree.notes if "no split list" in note)
+    findings.add(
+        "split", (DataError.at(tree.root / "ImageSets", note) for note in unlisted), "warning"
+    )
+    with closing(ordered_map(lambda job: _read(tree, job, crop), jobs, workers)) as results:
         for job, (reading, own_empty) in zip(jobs, results, strict=True):
             readings.append(reading)
             empty += own_empty
@@ -60,17 +65,24 @@ def check_raw(
     return jobs
 
 
-def _read(tree: RawTree, job: Job) -> tuple[Reading, list[DataError]]:
+def _read(tree: RawTree, job: Job, crop: bool) -> tuple[Reading, list[DataError]]:
     """The frame without its points, and a fault for each box that ought to hold some."""
     reading = tree.read(job)
     points, reading.points = reading.points, None
     objects, labels = reading.frame.objects, reading.labels
+    try:
+        if crop and points is not None:
+            points = cropped(points, reading.frame, tree.part(job).calibrations.path(job.name))
+    except DataError as fault:
+        reading.faults.append(fault)
     if points is None or not objects or labels is None:
         return reading, []
     is_excused = np.hypot(objects.boxes[:, 0], objects.boxes[:, 1]) > _FAR
     if "occluded" in objects.fields:
         is_excused |= (objects.fields["occluded"] >= 2) | (objects.fields["truncated"] > 0.5)
     counts = count_points_in(*flat(points), objects.boxes)
+    if (counts[objects.solid_rows] == 0).sum() > max(2, 0.5 * len(objects.solid_rows)):
+        is_excused[:] = False  # too many for chance
     rows = [row for row in objects.solid_rows if not counts[row] and not is_excused[row]]
     return reading, [
         labels.fault(row, f"this {objects.names[row]} holds no point.") for row in rows

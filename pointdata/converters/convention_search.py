@@ -9,12 +9,13 @@ import numpy as np
 
 from pointdata.converters.raw_tree import Job, RawTree, Reading, spread
 from pointdata.errors import DataError
-from pointdata.formats.label_convention import ORIGINS, LabelConvention
+from pointdata.formats.label_convention import ORIGINS, UNITS, LabelConvention
 from pointdata.ops.ground import is_above_ground
 from pointdata.ops.layout import flat
 from pointdata.ops.membership import count_points_in
 
 _FRAMES, _BOXES_A_FRAME, _POINTS_A_FRAME = 24, 16, 30_000
+_THICKEST = 25  # metres
 _SEEN = 8  # points with which a box is evidence
 _PRICE_OF_A_CHANGE = 0.03  # of the score, so that the simplest explanation wins
 _MEANINGS = {
@@ -84,7 +85,7 @@ def _placements(evidence: _Evidence, used: LabelConvention) -> list[LabelConvent
     others = [
         replace(used, label_axes=",".join(map(str.__add__, signs, axes))) for axes, signs in orders
     ]
-    others += [replace(used, label_units=units) for units in ("m", "cm", "mm")]
+    others += [replace(used, label_units=units) for units in UNITS]
     held = (evidence.counts(others) >= _SEEN).mean(axis=1)
     return list(
         dict.fromkeys(
@@ -114,7 +115,12 @@ def better_convention(
     # Among a few loosely drawn boxes, some convention always gains a little by chance.
     is_clear = scores[best] > 1.5 * scores[own] and wins >= 3
     is_common = scores[best] > 1.1 * scores[own] and wins >= max(4, 0.2 * len(before))
-    if not (is_clear or is_common) or wins < 3 + 4 * losses or scores[best] < 0.6:
+    if (
+        not (is_clear or is_common)
+        or wins < 3 + 4 * losses
+        or scores[best] < 0.85
+        or (after > 0).mean() < 0.5
+    ):
         return None
     proof = (
         f"{wins} of {len(before)} sampled boxes gain points and {losses} lose, "
@@ -134,6 +140,13 @@ def _long_side_first(found: LabelConvention, evidence: _Evidence) -> LabelConven
 
 def convention_fault(tree: RawTree, jobs: Sequence[Job]) -> DataError | None:
     readings = [tree.read(job) for job in spread([job for job in jobs if job.is_labelled], _FRAMES)]
+    sizes = [o.boxes[o.solid_rows, 3:6].min(axis=1) for r in readings if (o := r.frame.objects)]
+    if len(thinnest := np.concatenate([np.zeros(0), *sizes])) and np.median(thinnest) > _THICKEST:
+        doubt = f"most boxes are over {_THICKEST} m thick. Give --units if these are no metres"
+        if not better_convention(readings, tree.convention):
+            return DataError.at(
+                tree.root / tree.labelled.labels.name, f"{doubt}, or --trust-labels."
+            )
     if (verdict := better_convention(readings, tree.convention)) is None:
         return None
     found, proof = verdict

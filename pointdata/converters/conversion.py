@@ -173,6 +173,12 @@ def _note_oddities(report: Report) -> None:
             "Scans lie far from the origin, so each is counted from its own middle, with its "
             "boxes. The infos hold that as lidar_points.origin."
         )
+    names = {
+        s: {n.casefold() for f in listed if f.objects for n in f.objects.names}
+        for s, listed in report.splits.items()
+    }
+    if "train" in names and (unseen := names.get("val", set()) - names["train"] - {"dontcare"}):
+        report.notes.append(f"Only val has the classes {sorted(unseen)}, so the config lacks them.")
     counts = [frame.objects.fields["num_lidar_pts"] for frame in frames if frame.objects]
     points = np.concatenate([np.zeros(0, np.int64), *counts])
     if (empty := int((points == 0).sum())) > 0.1 * (points >= 0).sum():

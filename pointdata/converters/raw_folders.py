@@ -18,6 +18,7 @@ SCAN_FOLDERS = (
     "scans",
 )
 LABEL_FOLDERS = ("label_2", "labels", "label", "kitti_label")
+_NOT_FRAMES = ("classes", "readme", "license", "notes")
 _IMAGE_FOLDERS = ("image_2", "images", "image", "data")
 
 
@@ -72,7 +73,12 @@ def find_part(root: Path, base: Path, points_dir: str | None, labels_dir: str | 
         )
 
     for given in (points_dir, labels_dir):
-        if given and base == root and not (base / given).is_dir():
+        if (
+            given
+            and base.name.lower() != "testing"
+            and base.is_dir()
+            and not (base / given).is_dir()
+        ):
             raise ConfigError(f"There is no folder {base / given}.")
     return Part(
         find((points_dir,) if points_dir else SCAN_FOLDERS, (".bin", *READERS)),
@@ -87,7 +93,11 @@ def _listed(folder: Path, suffixes: tuple[str, ...]) -> dict[str, str]:
     files: dict[str, str] = {}
     for file in sorted(os.listdir(folder)) if folder.is_dir() else ():
         name, suffix = os.path.splitext(file)
-        is_wanted = suffix.lower() in suffixes and not file.startswith((".", "~$"))
+        is_wanted = (
+            suffix.lower() in suffixes
+            and not file.startswith((".", "~$"))
+            and name.lower() not in _NOT_FRAMES
+        )
         if is_wanted and files.setdefault(name, file) != file:
             raise DataError.at(folder, f"{files[name]} and {file} are the same frame. Remove one.")
     return files

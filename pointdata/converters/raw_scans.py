@@ -15,7 +15,7 @@ from pointdata.formats.scan_width import USUAL, settle_width
 from pointdata.ops.rows import finite_rows
 
 # Metres from the origin at which coordinates are taken for a map's, and counted from the scan.
-FAR = 500.0
+FAR = 100.0
 
 
 def _is_headerless(path: str) -> bool:
@@ -37,9 +37,7 @@ class ScanReader:
                     headerless.append(read_bytes(path))
                 elif found is None:
                     found = list(point_files.parse_columns(read_bytes(path), path))
-        self._width = options.point_width or settle_width(
-            [scan for scan in headerless if len(scan)]
-        )
+        self._width = settle_width([scan for scan in headerless if len(scan)], options.point_width)
         if options.point_width and not headerless:
             raise ConfigError(
                 "--point-width is for .bin scans. Choose others' fields with --columns."

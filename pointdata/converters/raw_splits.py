@@ -45,18 +45,22 @@ def listed_splits(
 
 
 def made_splits(
-    parts: Mapping[str, Part], val_fraction: float, notes: list[str], faults: list[DataError]
+    parts: Mapping[str, Part],
+    val_fraction: float,
+    test: list[str] | None,
+    notes: list[str],
+    faults: list[DataError],
 ) -> dict[str, list[str]]:
     """The last frames by name are for validation. Scans without labels are the test split."""
     labelled, other = parts["train"], parts["test"]
     if not labelled.labels.files:
         raise ConfigError(
-            f"There are no label files in {labelled.labels.root / labelled.labels.name}. "
+            f"There are no label files in {labelled.labels.root}, under labels or label_2. "
             "Name their folder with --labels-dir. Labels are read from KITTI text, from lines of "
             "`x y z dx dy dz yaw class`, and from SUSTechPOINTS JSON: export others, such as "
             "tracklet XML, as one of these."
         )
-    for name in sorted(labelled.labels.files.keys() - labelled.scans.files.keys() - {"classes"}):
+    for name in sorted(labelled.labels.files.keys() - labelled.scans.files.keys()):
         faults.append(
             DataError.at(labelled.labels.path(name), "it has no scan. Add one, or remove it.")
         )
@@ -64,16 +68,18 @@ def made_splits(
         [name for name in labelled.scans.files if name in labelled.labels.files]
     )
     bare = in_natural_order(list(labelled.scans.files.keys() - labelled.labels.files.keys()))
-    if other is not labelled:
+    if other is labelled and test is not None:
+        names, bare = in_natural_order(list(set(names) - set(test))), test
+    elif other is not labelled:
         faults += [DataError.at(labelled.labels.path(name), "the file is missing") for name in bare]
-        bare = in_natural_order(list(other.scans.files))
+        bare = in_natural_order(list(other.scans.files)) if test is None else test
     elif bare:
         notes.append(
             f"Scans with no label file, such as {bare[0]}, are the test split: {len(bare)}."
         )
     cut = len(names) - min(max(round(val_fraction * len(names)), 1), len(names) - 1)
     notes.append(
-        f"There are no split lists. By name, the first {cut} frames are train and the last "
+        f"No list names train or val. By name, the first {cut} frames are train and the last "
         f"{len(names) - cut} val, so that neighbouring frames stay together."
     )
     return {"train": names[:cut], "val": names[cut:], "test": bare}

@@ -66,7 +66,7 @@ class RawTree:
         if not self.labelled.scans.files and not self.unlabelled.scans.files:
             raise DataError(
                 f"There are no scans in {root}, under {', '.join(SCAN_FOLDERS[:3])} or the same "
-                "within training/. Check --root-path, or name their folder with --points-dir."
+                "within training/. Check the path, or name their folder with --points-dir."
             )
         label_format = self._label_format()
         self._read_labels, stated = FORMATS[label_format]
@@ -86,7 +86,7 @@ class RawTree:
         folder = self.labelled.labels
         if self.kind == "kitti":
             return "kitti"
-        for name in sorted(folder.files.keys() - {"classes"}):
+        for name in sorted(folder.files):
             if folder.files[name].lower().endswith(".json"):
                 return "sustechpoints"
             with suppress(DataError):  # it is named when its frame is read
@@ -107,14 +107,26 @@ class RawTree:
             )
         if lists and fraction is None:
             names = raw_splits.listed_splits(lists, parts, self.notes, self.faults)
+            listed = {name for own in names.values() for name in own}
+            if unlisted := sorted(self.labelled.scans.files.keys() - listed):
+                self.notes.append(
+                    f"Scans in no split list, such as {unlisted[0]}, are left out: {len(unlisted)}."
+                )
         elif needs_lists and fraction is None:
             raise DataError(raw_splits.NO_KITTI_SPLIT.format(folder=self.root / "ImageSets"))
         else:
             fraction = fraction or raw_splits.DEFAULT_VAL_FRACTION
-            names = raw_splits.made_splits(parts, fraction, self.notes, self.faults)
+            held_out = (
+                raw_splits.listed_splits(lists, {"test": self.unlabelled}, self.notes, self.faults)
+                if lists
+                else {}
+            )
+            names = raw_splits.made_splits(
+                parts, fraction, held_out.get("test"), self.notes, self.faults
+            )
             if needs_lists:
                 self.notes.append("On KITTI itself, scores will be too high: its ids mix drives.")
-        return {s: [Job(s != "test", n) for n in listed] for s, listed in names.items() if listed}
+        return {s: [Job(s != "test", n) for n in own] for s, own in names.items() if own}
 
     def read(self, job: Job, with_points: bool = True) -> Reading:
         part, options = self.part(job), self.options
@@ -161,6 +173,6 @@ def _impossible_boxes(labels: Labels, frame: Frame) -> list[DataError]:
         box = frame.objects.boxes[row].tolist()
         if not 0 <= min(box[3:6]) <= max(box[3:6]) <= MAX_SIZE or not all(map(math.isfinite, box)):
             sizes = " x ".join(f"{size:g}" for size in box[3:6])
-            cause = f"no {labels.names[row]} measures {sizes} m. Check the line, and --label-units."
+            cause = f"no {labels.names[row]} measures {sizes} m. Check the line, or give --units."
             faults.append(labels.fault(row, cause))
     return faults

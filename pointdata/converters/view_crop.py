@@ -29,10 +29,18 @@ def should_crop(tree: RawTree, jobs: Sequence[Job]) -> bool:
     for folder in bare:
         outcome = "cropped to the given --image-size"
         if not options.image_size:
-            outcome = "not cropped to the camera's view. --image-size 1242 375 crops them"
+            outcome = (
+                "not cropped to the camera's view. If only that view is labelled, give --image-size"
+            )
         tree.notes.append(f"There are no images in {folder}, so its scans are {outcome}.")
     for job in () if options.crop else spread([job for job in jobs if job.is_labelled], _FRAMES):
-        if _has_objects_out_of_view(tree.read(job, with_points=False).frame):
+        frame = tree.read(job, with_points=False).frame
+        if frame.calibration is not None and not frame.calibration.has_camera:
+            tree.notes.append(
+                f"The calibration of {job.name} has no P2, so the scans are not cropped."
+            )
+            return False
+        if _has_objects_out_of_view(frame):
             tree.notes.append(
                 f"Labelled objects stand outside the camera's view, as in frame {job.name}, so the "
                 "scans are not cropped to it. --crop does so all the same."
@@ -64,7 +72,11 @@ def _has_objects_out_of_view(frame: Frame) -> bool:
 
 
 def cropped(points: np.ndarray, frame: Frame, calibration_path: str) -> np.ndarray:
-    if frame.image_shape is None or frame.calibration is None or not frame.calibration.has_camera:
+    if frame.calibration is not None and not frame.calibration.has_camera:
+        raise DataError.at(
+            calibration_path, "it has no P2 to crop the scan by. Add it, or give --no-crop."
+        )
+    if frame.image_shape is None or frame.calibration is None:
         return points
     height, width = frame.image_shape
     reduced = crop_to_view(points, frame.calibration.lidar2img, width, height)

@@ -3,6 +3,8 @@
 from pointdata.datasets.base import Dataset
 from pointdata.datasets.custom import CustomDataset
 from pointdata.datasets.detection import DetectionDataset
+from pointdata.datasets.files import FolderDataset, ManifestDataset
+from pointdata.datasets.hdf5 import HDF5Dataset
 from pointdata.datasets.kitti import KittiDataset
 from pointdata.datasets.wrappers import ConcatDataset, RepeatDataset, build_dataset
 
@@ -11,7 +13,10 @@ __all__ = [
     "CustomDataset",
     "Dataset",
     "DetectionDataset",
+    "FolderDataset",
+    "HDF5Dataset",
     "KittiDataset",
+    "ManifestDataset",
     "RepeatDataset",
     "build_dataset",
 ]

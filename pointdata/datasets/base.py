@@ -5,21 +5,44 @@ from collections.abc import Iterator
 from colorsys import hsv_to_rgb
 from typing import Any
 
+import numpy as np
 import torch.utils.data
 
-from pointdata.randomness import Draw, generator, redirect, seeded_globals
+from pointdata.randomness import Draw, fresh_generator, generator, redirect, seeded_globals
 from pointdata.registry import DATASETS
+from pointdata.stores import FolderStore
 from pointdata.transforms.compose import Compose, is_ours, is_thread_safe
 
 
 def fetch(dataset: Any, index: int) -> Any:
     """`dataset[index]`. A user's dataset finds the global generators seeded for that draw."""
-    if is_ours(dataset) or not isinstance(index, Draw) or is_thread_safe(dataset):
+    is_ours_alone = is_ours(dataset) and not hasattr(dataset, "target_transform")  # no callback
+    if is_ours_alone or not isinstance(index, Draw) or is_thread_safe(dataset):
         return dataset[index]
     if type(dataset) is torch.utils.data.Subset:  # which would pass on a plain index
         return fetch(dataset.dataset, redirect(index, dataset.indices[index]))
     with seeded_globals(generator("dataset", *index.key)):
         return dataset[index]
+
+
+def draw_of(index: int) -> tuple[np.random.Generator, int | None]:
+    """The generator of the sample at `index`, and the epoch if that is known."""
+    if isinstance(index, Draw):
+        return generator(*index.key), index.key[1]
+    return fresh_generator(), None
+
+
+def shards_by_place(shards: np.ndarray, ranks: np.ndarray) -> list[np.ndarray]:
+    """The indices that lie in each shard, in their order on the disk."""
+    order = np.lexsort((ranks, shards))
+    return np.split(order, np.flatnonzero(np.diff(shards[order])) + 1)
+
+
+def shards_of(dataset: Any) -> list[np.ndarray]:
+    """Runs of neighbouring indices, for a dataset that knows no better."""
+    if hasattr(dataset, "shards"):
+        return dataset.shards()
+    return shards_by_place(*FolderStore("/").places([""] * len(dataset)))
 
 
 def parts_of(dataset: Any) -> Iterator[Any]:

@@ -5,12 +5,13 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 
 from pointdata import arguments
-from pointdata.datasets.base import Dataset
+from pointdata.datasets.base import Dataset, draw_of, shards_by_place
 from pointdata.datasets.locations import info_file, locate
 from pointdata.errors import ConfigError, PipelineError, PointdataError, suggestion
 from pointdata.formats.camera_frame import plane_to_lidar
@@ -18,12 +19,14 @@ from pointdata.formats.conventions import OLD, OURS, checked
 from pointdata.formats.files import FilePath
 from pointdata.formats.infos import read_infos
 from pointdata.formats.text import read_rows
-from pointdata.randomness import Draw, fresh_generator, generator
+from pointdata.randomness import generator
+from pointdata.stores import open_store
 from pointdata.structures import Box3DMode, Frame, FrameTable, LiDARInstance3DBoxes
 from pointdata.structures.calibration import MAIN_CAMERA
 from pointdata.structures.frame import DONT_CARE, sample_idx
 from pointdata.structures.frame_table import ObjectTable
 from pointdata.transforms import Compose, Source
+from pointdata.transforms.cache import with_cache
 from pointdata.transforms.compose import is_ours, is_thread_safe, step_name
 from pointdata.transforms.formatting import delivered_boxes
 from pointdata.transforms.load_annotations import lift_boxes
@@ -63,6 +66,8 @@ class DetectionDataset(Dataset):
         filter_empty_gt: bool = True,
         max_refetch: int = 1000,
         indices: int | Sequence[int] | None = None,
+        cache_dir: FilePath | None = None,
+        backend: str | None = None,
         backend_args: Mapping[str, Any] | None = None,
         file_client_args: Mapping[str, Any] | None = None,
     ) -> None:
@@ -81,10 +86,11 @@ class DetectionDataset(Dataset):
         self.max_refetch = arguments.whole_number("max_refetch", max_refetch)
         self._metainfo = dict(metainfo or {})
         self.pipeline = pipeline if isinstance(pipeline, Compose) else Compose(pipeline)
+        self.store = open_store(Path(ann_file).parent if data_root is None else data_root, backend)
         self.ann_file = info_file(data_root, ann_file)
         frames = self.load_frames()
         self.locations = locate(
-            data_root, self.ann_file, data_prefix or {}, source_root, self.default_prefix(frames)
+            self.store, self.ann_file, data_prefix or {}, source_root, self.default_prefix(frames)
         )
         self._positions = _subset(len(frames), indices)
         frames = [frames[position] for position in self._positions]
@@ -98,6 +104,7 @@ class DetectionDataset(Dataset):
         widths = frozenset(self.frames.point_widths.tolist())
         no_plane = int(np.isnan(self.frames.planes[:, 0]).sum())
         self.pipeline.check(Source(self.ann_file.name, self.classes, widths, no_plane))
+        self.pipeline = with_cache(self.pipeline, cache_dir)
 
     def load_frames(self) -> list[Frame]:
         return read_infos(self.ann_file)
@@ -168,6 +175,10 @@ class DetectionDataset(Dataset):
         """A user's subclass may draw from the global generators, unless it says otherwise."""
         return is_ours(self) and self.pipeline.thread_safe
 
+    def shards(self) -> list[np.ndarray]:
+        paths = [f"{self.locations.scans}/{name}" for name in self.frames.scan_files.tolist()]
+        return shards_by_place(*self.store.places(paths))
+
     def get_ann_info(self, index: int) -> dict[str, Any]:
         """The frame's objects of `classes`, with LiDAR boxes. The others are `obstacles`."""
         index = self.position(index)
@@ -218,6 +229,7 @@ class DetectionDataset(Dataset):
         for key in _FIELD_LISTS:
             sample[key] = []
         sample["classes"] = self.classes
+        sample["store"] = self.store
         sample["box_convention"] = self.box_convention
         sample["test_mode"] = self.test_mode
         sample["box_type_3d"] = LiDARInstance3DBoxes
@@ -239,8 +251,7 @@ class DetectionDataset(Dataset):
 
     def __getitem__(self, index: int) -> Any:
         position = self.position(index)
-        rng = generator(*index.key) if isinstance(index, Draw) else fresh_generator()
-        epoch = index.key[1] if isinstance(index, Draw) else None
+        rng, epoch = draw_of(index)
         needs_boxes = self.filter_empty_gt and not self.test_mode
         causes: list[str] = []
         for _ in range(1 if self.test_mode else 1 + self.max_refetch):

@@ -9,6 +9,7 @@ from pointdata import arguments
 from pointdata.errors import ConfigError, DataError
 from pointdata.formats.files import FilePath
 from pointdata.formats.manifest import manifest_of
+from pointdata.stores import FolderStore
 
 
 @dataclass(frozen=True)
@@ -23,15 +24,15 @@ class Locations:
 
 
 def locate(
-    data_root: FilePath | None,
+    store: FolderStore,
     infos: Path,
     data_prefix: Mapping[str, str],
     source_root: FilePath | None,
     default_prefix: Mapping[str, str],
 ) -> Locations:
-    """A folder is looked for under `data_root`, then under the root that was converted."""
+    """A folder is looked for in the store, then under the root that was converted."""
     arguments.known_keys("data_prefix", data_prefix, ["pts", "img", "sweeps"])
-    roots = [infos.parent if data_root is None else Path(data_root).absolute()]
+    roots = [store.root]
     manifest = manifest_of(infos)
     if source_root is not None:
         roots.append(Path(source_root).absolute())
@@ -42,16 +43,17 @@ def locate(
     def folder(key: str, recorded_key: str) -> str:
         expected = recorded.get(recorded_key) or default_prefix[key]
         prefix = data_prefix.get(key) or expected
-        if recorded or any((root / expected).parent.is_dir() for root in roots):
+        if recorded or any(store.has((root / expected).parent) for root in roots):
             _check_part(key, prefix, expected, infos)
         places = [root / prefix for root in roots]
         if key == "pts" and not recorded and PurePath(prefix).name == "velodyne_reduced":
             places += [place.with_name("velodyne") for place in places]
-        found = next((place for place in places if place.is_dir()), None)
+        found = next((place for place in places if store.has(place)), None)
         if found is None and key == "pts":
             raise DataError(
                 f"There is no folder {' or '.join(dict.fromkeys(map(str, places)))}. Check "
-                "data_prefix, or give the dataset a source_root if the raw data has moved."
+                "data_prefix. If the raw data has moved, give a source_root. A pack has full "
+                "scans only with --full-scans."
             )
         return os.fspath(found or places[-1])
 

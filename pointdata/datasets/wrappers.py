@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
+import numpy as np
 from mmengine.config import Config
 
 from pointdata import arguments
-from pointdata.datasets.base import Dataset, fetch, is_test_mode
+from pointdata.datasets.base import Dataset, fetch, is_test_mode, shards_of
 from pointdata.errors import ConfigError
 from pointdata.randomness import redirect
 from pointdata.registry import DATASETS
@@ -81,6 +82,10 @@ class RepeatDataset(DatasetWrapper):
     def locate(self, position: int) -> tuple[Any, int]:
         return self.dataset, position % len(self.dataset)
 
+    def shards(self) -> list[np.ndarray]:
+        shards = shards_of(self.dataset)
+        return [shard + turn * len(self.dataset) for turn in range(self.times) for shard in shards]
+
 
 @DATASETS.register_module()
 class ConcatDataset(DatasetWrapper):
@@ -103,3 +108,7 @@ class ConcatDataset(DatasetWrapper):
     def locate(self, position: int) -> tuple[Any, int]:
         part = bisect_right(self._starts, position) - 1
         return self.datasets[part], position - self._starts[part]
+
+    def shards(self) -> list[np.ndarray]:
+        parts = zip(self.datasets, self._starts, strict=False)
+        return [shard + start for dataset, start in parts for shard in shards_of(dataset)]

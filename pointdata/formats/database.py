@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -9,8 +10,9 @@ import numpy as np
 
 from pointdata.errors import DataError
 from pointdata.formats.conventions import CENTRED, OURS, from_ours
-from pointdata.formats.files import FilePath
+from pointdata.formats.files import FilePath, read_bytes
 from pointdata.formats.pickles import parse_pickle
+from pointdata.formats.scans import read_scan
 from pointdata.formats.schemas import Schema
 from pointdata.structures import Frame
 from pointdata.structures.frame import sample_idx
@@ -72,6 +74,30 @@ class DatabaseIndex:
     difficulties: np.ndarray
     group_ids: np.ndarray
     convention: str | None  # of `boxes`, where the keys tell it
+
+    def point_width(self, root: Path) -> int:
+        """From the file of the first object that has points. 0 if none has."""
+        for row in np.flatnonzero(self.point_counts > 0)[:1]:
+            path, count = root / self.paths[row].decode(), self.point_counts[row]
+            size = len(read_bytes(path))
+            if size % (4 * count) or size < 12 * count:
+                raise DataError.at(path, f"{size} bytes are not its {count} points.")
+            return int(size // (4 * count))
+        return 0
+
+
+def read_object(path: str, width: int, count: int, lift: float) -> np.ndarray:
+    """`lift` raises points that are relative to the middle of their box, as OpenPCDet's are."""
+    points = read_scan(path, width)
+    if len(points) != count or not np.isfinite(points).all():
+        raise DataError.at(
+            path,
+            f"it does not hold the {count} finite points that the index promises. "
+            "Rebuild the database with --only-gt-database.",
+        )
+    if lift:
+        points[:, 2] += lift
+    return points
 
 
 def parse_index(data: np.ndarray, path: FilePath) -> DatabaseIndex:

@@ -15,11 +15,13 @@ def unreadable(path: FilePath, error: OSError) -> DataError:
     return DataError.at(path, f"cannot be read ({error.strerror or error})")
 
 
-def read_bytes(path: FilePath) -> np.ndarray:
-    """A file as a uint8 array that the caller may change."""
+def read_bytes(path: FilePath, start: int = 0, size: int | None = None) -> np.ndarray:
+    """A file, or a part of it, as a uint8 array that the caller may change."""
     try:
         with open(path, "rb", buffering=0) as file:
-            data = np.empty(os.fstat(file.fileno()).st_size, np.uint8)
+            data = np.empty(os.fstat(file.fileno()).st_size if size is None else size, np.uint8)
+            if start:
+                file.seek(start)
             filled = 0
             while filled < len(data):
                 count = file.readinto(data[filled:].data)

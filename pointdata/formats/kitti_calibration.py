@@ -47,15 +47,22 @@ def _parse_once(text: str) -> Calibration:
 
 def _parse(text: str, path: FilePath) -> Calibration:
     matrices: dict[str, np.ndarray] = {}
+    doubtful = None
     for row in split_rows(text.replace(":", " "), path):
         row.fields[:1] = row.fields[0].split()  # "P2: 1,2,3" has its first number with the key
         key = _SPELLINGS.get(_folded(row.fields[0])) if row.fields else None
+        if key is None and row.fields and row.fields[0][:1] in "Rr" and len(row.fields) > 9:
+            doubtful = row
         if key is not None:
             matrix = _matrix(row, key)
             if not np.array_equal(matrices.setdefault(key, matrix), matrix):
                 raise row.fault(f"{key} is given twice, with different numbers. Remove one.")
     if "Tr_velo_to_cam" not in matrices:
         raise DataError.at(path, "there is no line for Tr_velo_to_cam.")
+    if doubtful and "R0_rect" not in matrices:
+        raise doubtful.fault(
+            f"is {doubtful.fields[0]} the rectification? Name it R0_rect, or remove it."
+        )
     matrices.setdefault("R0_rect", np.eye(4))
     if not matrices.get("P2", np.eye(4))[:3].any():  # how people write that there is no camera
         del matrices["P2"]

@@ -13,6 +13,7 @@ from pointdata.formats.files import FilePath, unreadable
 Value = TypeVar("Value")
 
 _COMMENT = re.compile(r"#(?!(N/A|[A-Z/0]+[!?]|#{2,})$)")  # but not a spreadsheet's error value
+_NO_VALUE = re.compile(r"(?i)[-+]?(nan|inf|infinity)|n/a|null|none|#n/a|#\S+[!?]")
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
 
 
@@ -53,10 +54,12 @@ def read_text(path: FilePath) -> str:
         raise DataError.at(path, "this is not UTF-8 text. Save it as UTF-8.") from None
 
 
-def split_rows(text: str, path: FilePath) -> list[Row]:
+def split_rows(text: str, path: FilePath, with_comments: bool = False) -> list[Row]:
     """The rows that are not empty or `#` comments. Spaces, tabs, `,` or `;` part the fields."""
     rows = (Row(path, number, *_fields(line)) for number, line in enumerate(text.split("\n"), 1))
-    return [row for row in rows if row.fields and not _COMMENT.match(row.fields[0])]
+    return [
+        row for row in rows if row.fields and (with_comments or not _COMMENT.match(row.fields[0]))
+    ]
 
 
 def read_rows(path: FilePath) -> list[Row]:
@@ -68,18 +71,28 @@ def data_rows(path: FilePath) -> tuple[list[Row], list[Row]]:
 
     A title has at most a stray number. A file with nothing below it has no title.
     """
-    rows, start = read_rows(path), 0
-    while start < len(rows) and _is_title(rows[start]):
-        start += 1
-    is_only_a_header = bool(rows) and len(rows[-1].fields) >= 7
-    start = start if start < len(rows) or is_only_a_header else 0
-    return rows[start:], rows[:start]
+    every = split_rows(read_text(path), path, with_comments=True)
+    start = next((i for i, row in enumerate(every) if not _is_title(row)), len(every))
+    if start == len(every) and all(len(row.fields) < 7 for row in every):
+        start = 0
+    for row in every[:start]:
+        row.fields[:1] = row.fields[0].lstrip("#").split()  # np.savetxt comments its header
+    return [row for row in every[start:] if not _COMMENT.match(row.fields[0])], every[:start]
 
 
 def _is_title(row: Row) -> bool:
+    if _COMMENT.match(row.fields[0]):
+        return True
     numbers = sum(is_number(text.replace(",", ".")) for text in row.fields)
     decimals = len(re.findall(r"\d\.\d", " ".join(row.fields)))
-    return decimals < 3 and (numbers == 0 or (numbers == 1 and len(row.fields) > 2))
+    is_broken_row = any(map(_NO_VALUE.fullmatch, row.fields)) or len(row.fields) > 2 * len(
+        set(row.fields)
+    )
+    return (
+        not is_broken_row
+        and decimals < 3
+        and (numbers == 0 or (numbers == 1 and len(row.fields) > 2))
+    )
 
 
 def each_row(rows: Iterable[Row], parse: Callable[[Row], Value]) -> list[Value]:

@@ -50,8 +50,9 @@ def _collate(batch: Sequence[Any], size: int, name: str = "sample") -> Any:
         return default_collate(list(batch))
     except (TypeError, RuntimeError) as error:
         raise TypeError(
-            f"{name!r} cannot be batched ({error}). End the pipeline with Collect3D, and wrap "
-            "values of your own in DataContainer(..., cpu_only=True)."
+            f"{name!r} cannot be batched ({error}). End the pipeline with Collect3D, or give "
+            "clouds one size by PointSample. Wrap values of your own in "
+            "DataContainer(..., cpu_only=True)."
         ) from None
 
 

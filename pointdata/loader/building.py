@@ -19,7 +19,11 @@ def build_dataloader(source: Any, **settings: Any) -> DataLoader:
     config = {"dataset": source}
     if isinstance(source, Mapping) and "type" not in source:
         config = loader_settings(source, "train") if "train" in source else dict(source)
-    return construct(DataLoader, {**_in_our_words(config), **_in_our_words(settings)})
+    config, settings = _in_our_words(config), _in_our_words(settings)
+    if settings.get("sampler") is not None or settings.get("batch_sampler") is not None:
+        replaced = ["shuffle", *["batch_size", "drop_last"] * ("batch_sampler" in settings)]
+        config = {key: value for key, value in config.items() if key not in replaced}
+    return construct(DataLoader, config | settings)
 
 
 def _in_our_words(settings: Mapping[str, Any]) -> dict[str, Any]:

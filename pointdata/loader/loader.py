@@ -17,8 +17,8 @@ from pointdata.datasets.base import Dataset, fetch, is_test_mode, parts_of, step
 from pointdata.errors import ConfigError, PipelineError, suggestion
 from pointdata.loader.batching import collate
 from pointdata.loader.dense import collate_dense
+from pointdata.loader.orders import choose_sampler
 from pointdata.loader.processes import Job, ProcessPool
-from pointdata.loader.sampler import EpochSampler
 from pointdata.loader.upload import Uploader, pinned
 from pointdata.ops.devices import cuda_device, is_cpu
 from pointdata.parallel import ordered_map, usable_cores
@@ -52,7 +52,8 @@ class BatchMaker:
             return self.collate_fn(samples)
 
     def __call__(self, job: Job) -> Any:
-        return self.collate(*self.samples(job))
+        is_direct = self.collate_fn is collate and hasattr(self.dataset, "whole_batch")
+        return (is_direct and self.dataset.whole_batch(job)) or self.collate(*self.samples(job))
 
 
 class DataLoader:
@@ -64,6 +65,9 @@ class DataLoader:
         batch_size: int = 1,
         num_workers: int = 0,
         shuffle: bool | None = None,
+        shuffle_window: int | None = None,
+        sampler: Any = None,
+        batch_sampler: Any = None,
         drop_last: bool = False,
         seed: int = 0,
         collate_fn: Collate | str | Mapping[str, Any] | None = None,
@@ -84,7 +88,20 @@ class DataLoader:
         self._uploader = None if is_cpu(device) else Uploader(cuda_device(device))
         self._pins = pin_memory and self._uploader is None and torch.cuda.is_available()
         self.dataset = build_dataset(dataset)
-        self.sampler = EpochSampler(self.dataset, shuffle, seed, rank, world_size)
+        if batch_sampler is not None and (batch_size != 1 or drop_last):
+            raise ConfigError(
+                "a batch_sampler makes the batches, so leave out batch_size and drop_last."
+            )
+        self.sampler = choose_sampler(
+            self.dataset,
+            shuffle,
+            shuffle_window,
+            sampler,
+            batch_sampler,
+            seed=seed,
+            rank=rank,
+            world_size=world_size,
+        )
         if drop_last and is_test_mode(self.dataset):
             raise ConfigError("drop_last would hide frames from the evaluation. Leave it out.")
         if self.sampler.is_training and not len(self):
@@ -151,7 +168,7 @@ class DataLoader:
         sampler = self.sampler
         draws = sampler.start_pass()
         epoch, done, count = sampler.epoch, sampler.done, self._batch_count(sampler.remaining())
-        jobs: Any = (list(islice(draws, self.batch_size)) for _ in range(count))
+        jobs: Any = (sampler.samples_of(list(islice(draws, self.batch_size))) for _ in range(count))
         made = self._batches(jobs, count)
         batches = made if self._uploader is None else self._uploader.deliver(made)
         if self._pins:

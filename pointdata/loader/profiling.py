@@ -10,6 +10,7 @@ from typing import Any
 from pointdata.datasets.base import pipelines_of
 from pointdata.loader.building import build_dataloader
 from pointdata.loader.loader import DataLoader
+from pointdata.transforms.cache import CachedPoints
 from pointdata.transforms.compose import Step, is_thread_safe, step_name
 from pointdata.transforms.load_points import LoadPoints
 
@@ -74,7 +75,9 @@ def time_steps(config: Mapping[str, Any], seconds: float) -> StepTimes:
     for pipeline, steps in originals.items():
         names = [f"{number}. {step_name(step)}" for number, step in enumerate(steps, 1)]
         readers |= {
-            name for name, step in zip(names, steps, strict=True) if isinstance(step, LoadPoints)
+            name
+            for name, step in zip(names, steps, strict=True)
+            if isinstance(step, LoadPoints | CachedPoints)
         }
         pipeline.transforms = [_Timed(*pair, spent) for pair in zip(steps, names, strict=True)]
     try:

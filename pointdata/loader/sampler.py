@@ -32,6 +32,8 @@ class EpochSampler(Sampler[int]):
     left out so that all ranks get equally many. In test mode, or unshuffled, none is.
     """
 
+    kind = "plain"  # a saved place is one in this kind of order only
+
     def __init__(
         self,
         dataset: Sized,
@@ -84,6 +86,10 @@ class EpochSampler(Sampler[int]):
         positions = self._positions(self.done)[: self.remaining()]
         return (Draw.of(order.item(position), (seed, epoch, position)) for position in positions)
 
+    def samples_of(self, draws: list[Draw]) -> list[Draw]:
+        """The samples of a batch of draws."""
+        return draws
+
     def remaining(self) -> int:
         """How many indices of the current epoch this rank has yet to be given."""
         return 0 if self.finished else len(self._positions(self.done))
@@ -101,13 +107,13 @@ class EpochSampler(Sampler[int]):
             yield draw
 
     def state_dict(self) -> dict[str, Any]:
-        keys = ("length", "shuffle", "seed", "epoch", "done", "finished")
+        keys = ("kind", "length", "shuffle", "seed", "epoch", "done", "finished")
         return {"version": STATE_VERSION, **{key: getattr(self, key) for key in keys}}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         if state.get("version") != STATE_VERSION:
             raise ConfigError("This is no loader state, or it needs a newer pointdata.")
-        for key in ("length", "shuffle"):
+        for key in ("kind", "length", "shuffle"):
             if state[key] != getattr(self, key):
                 raise ConfigError(
                     f"The state was saved with {key}={state[key]}, and this loader has "

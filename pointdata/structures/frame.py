@@ -48,9 +48,12 @@ class Frame:
     image_file: str | None = None
     image_shape: tuple[int, int] | None = None  # height, width
     camera_plane: np.ndarray | None = None  # the road, as (a, b, c, d) in the camera frame
-    origin: np.ndarray | None = (
-        None  # what was taken from map coordinates, for float32 to hold them
-    )
+    origin: np.ndarray | None = None  # taken from map coordinates, for float32 to hold them
+
+    def files(self, folders: dict[str, str], with_images: bool) -> list[str]:
+        """What it needs from the manifest's `folders`."""
+        images = [f"{folders['images']}/{self.image_file}"] * bool(with_images and self.image_file)
+        return [f"{folders['scans']}/{self.scan_file}", *images]
 
 
 def sample_idx(name: str) -> int | str:

@@ -11,12 +11,12 @@ from pointdata import arguments
 from pointdata.errors import ConfigError, suggestion
 from pointdata.formats.conventions import OLD, to_ours
 from pointdata.formats.database import DatabaseIndex, parse_index
+from pointdata.formats.database_convention import settle_convention
 from pointdata.formats.files import FilePath, read_bytes
 from pointdata.ops import pasting
 from pointdata.ops.devices import cuda_back_end, is_cpu
 from pointdata.registry import TRANSFORMS
 from pointdata.transforms.base import Source
-from pointdata.transforms.database_convention import settle_convention
 from pointdata.transforms.load_points import LoadPoints
 from pointdata.transforms.object_points import ObjectPoints, our_record
 from pointdata.transforms.sample import labels_by_name
@@ -71,9 +71,8 @@ class DataBaseSampler:
         index.convention = record.get("box_convention", index.convention)
         index.convention = settle_convention(index, root, box_convention)
         self.boxes = to_ours(index.boxes[rows], index.convention)
-        self.points = ObjectPoints(
-            index, rows, root, path.with_name(record["points"]) if record else None
-        )
+        self.points = ObjectPoints(index, rows, root, path.parent, record)
+        self.root = root
         has_no_levels = index.convention == OLD and not (record or index.difficulties.any())
         if has_no_levels and (prepare or {}).get("filter_by_difficulty"):
             warnings.warn(

@@ -8,11 +8,11 @@ import torch
 
 from pointdata import arguments
 from pointdata.errors import ConfigError
-from pointdata.formats.images import read_image
+from pointdata.formats.images import parse_image
 from pointdata.registry import TRANSFORMS
 from pointdata.transforms.base import RandomTransform, Transform
 from pointdata.transforms.camera_view import move_pixels
-from pointdata.transforms.sample import Sample
+from pointdata.transforms.sample import Sample, store_of
 
 Size = tuple[int, int]  # width, height
 _BILINEAR_ONLY = {"interpolation": "bilinear", "backend": "cv2", "clip_object_border": True}
@@ -25,7 +25,7 @@ def image_of(sample: Sample) -> np.ndarray:
 
 
 def load_image(sample: Sample) -> np.ndarray:
-    return read_image(sample["img_path"])
+    return parse_image(store_of(sample).read(sample["img_path"]), sample["img_path"])
 
 
 def resized(image: np.ndarray, width: int, height: int) -> np.ndarray:

@@ -8,13 +8,19 @@ import numpy as np
 
 from pointdata import arguments
 from pointdata.errors import ConfigError
-from pointdata.formats.scans import read_scan
+from pointdata.formats.scans import parse_scan
 from pointdata.ops.projection import crop_to_view
 from pointdata.ops.rows import finite_rows
 from pointdata.registry import TRANSFORMS
 from pointdata.structures import LiDARPoints
 from pointdata.transforms.base import Source, Transform
-from pointdata.transforms.sample import Sample
+from pointdata.transforms.sample import Sample, store_of
+
+
+def scan_of(sample: Sample) -> tuple[str, dict[str, Any]]:
+    """The scan's path, and what the infos say of it."""
+    record = sample.get("lidar_points") or {}
+    return record.get("lidar_path") or sample["pts_filename"], record
 
 
 @TRANSFORMS.register_module(["LoadPoints", "LoadPointsFromFile"])
@@ -86,9 +92,10 @@ class LoadPoints(Transform):
         return points
 
     def __call__(self, sample: Sample) -> Sample:
-        record = sample.get("lidar_points") or {}
-        path = record.get("lidar_path") or sample["pts_filename"]
-        scan = read_scan(path, self.file_width(record.get("num_pts_feats")))
+        path, record = scan_of(sample)
+        scan = parse_scan(
+            store_of(sample).read(path), self.file_width(record.get("num_pts_feats")), path
+        )
         self.file_width(scan.shape[1])
         if "view" in record:  # a full scan stands in for a reduced one
             scan = crop_to_view(scan, *record["view"])

@@ -9,10 +9,8 @@ import numpy as np
 
 from pointdata.errors import DataError
 from pointdata.formats.conventions import CENTRED
-from pointdata.formats.database import DatabaseIndex
-from pointdata.formats.files import read_bytes
+from pointdata.formats.database import DatabaseIndex, read_object
 from pointdata.formats.manifest import manifest_of
-from pointdata.formats.scans import parse_scan
 
 # A larger database that has only a file for each object is not cached, but read on every draw.
 CACHE_LIMIT = 4 << 30
@@ -35,41 +33,49 @@ class ObjectPoints:
     """
 
     def __init__(
-        self, index: DatabaseIndex, rows: np.ndarray, root: Path, packed: Path | None
+        self,
+        index: DatabaseIndex,
+        rows: np.ndarray,
+        root: Path,
+        folder: Path,
+        record: dict[str, Any],
     ) -> None:
+        """`record` is the manifest's, and `folder` the index's."""
         self._root = root
         self._paths = index.paths[rows]
-        self._lifts = index.boxes[rows, 5] / 2 if index.convention == CENTRED else None
+        self._lifts = index.boxes[rows, 5] / 2 * (index.convention == CENTRED)
         counts = index.point_counts[rows]
         self._spans = np.stack([np.cumsum(counts) - counts, counts], axis=1)
-        self.width = self._width_of_files()
+        is_only_copy = record.get("is_only_copy", False)  # as in a pack
+        self.width: int = record["point_width"] if is_only_copy else index.point_width(root)
         self._packed: Path | None = None
-        if packed is not None and self.width and self._lifts is None:
-            self._use_packed(index, rows, packed)
+        if record and self.width and len(rows):
+            order = np.argsort(index.group_ids, kind="stable")
+            starts = np.empty_like(order)
+            starts[order] = np.cumsum(index.point_counts[order]) - index.point_counts[order]
+            packed = folder / record["points"]
+            is_whole = (
+                packed.is_file()
+                and packed.stat().st_size == index.point_counts.sum() * self.width * 4
+            )
+            if is_only_copy and not is_whole:
+                raise DataError.at(packed, "it is missing or damaged. Copy or pack it again.")
+            if is_only_copy or (
+                is_whole and not self._lifts.any() and self._agrees(packed, starts[rows])
+            ):
+                self._packed, self._spans[:, 0] = packed, starts[rows]
         self._open()
 
-    def _width_of_files(self) -> int:
-        """From the first object that has points. 0 if none has."""
-        for number in np.flatnonzero(self._spans[:, 1])[:1]:
-            size, count = len(read_bytes(self.path(number))), self._spans[number, 1]
-            if size % (4 * count) or size < 12 * count:
-                raise DataError.at(self.path(number), f"{size} bytes are not its {count} points.")
-            return int(size // (4 * count))
-        return 0
-
-    def _use_packed(self, index: DatabaseIndex, rows: np.ndarray, packed: Path) -> None:
-        """Unless the objects' own files have been rewritten, as a few of them would show."""
-        size = int(index.point_counts.sum()) * self.width * 4
-        if not packed.is_file() or packed.stat().st_size != size:
-            return
-        in_order = index.point_counts[np.argsort(index.group_ids)]
-        starts = (np.cumsum(in_order) - in_order)[index.group_ids[rows]]
-        for number in np.linspace(0, len(rows) - 1, 8, dtype=int):
+    def _agrees(self, packed: Path, starts: np.ndarray) -> bool:
+        """Whether the objects' own files are as they were, as far as a few of them show."""
+        for number in np.linspace(0, len(starts) - 1, 8, dtype=int):
             own = self._read(number)
-            copy = np.fromfile(packed, "<f4", own.size, offset=starts[number] * self.width * 4)
-            if not np.array_equal(own.ravel(), copy):
-                return
-        self._packed, self._spans[:, 0] = packed, starts
+            if not np.array_equal(
+                own.ravel(),
+                np.fromfile(packed, "<f4", own.size, offset=starts[number] * self.width * 4),
+            ):
+                return False
+        return True
 
     def _open(self) -> None:
         self._points: np.ndarray | None = None
@@ -94,17 +100,9 @@ class ObjectPoints:
         return f"{self._root}/{self._paths[number].decode()}"
 
     def _read(self, number: int) -> np.ndarray:
-        path, count = self.path(number), self._spans[number, 1]
-        points = parse_scan(read_bytes(path), self.width, path)
-        if len(points) != count or not np.isfinite(points).all():
-            raise DataError.at(
-                path,
-                f"it does not hold the {count} finite points that the index promises. "
-                "Rebuild the database with --only-gt-database.",
-            )
-        if self._lifts is not None:  # OpenPCDet's points are relative to the middle of the box
-            points[:, 2] += self._lifts[number]
-        return points
+        return read_object(
+            self.path(number), self.width, self._spans[number, 1], self._lifts[number]
+        )
 
     def gather(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """An array of just these objects' points, and each one's (first row, count) in it."""

@@ -1,6 +1,5 @@
 """Pasting objects from the database into a scene."""
 
-import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,6 +14,7 @@ from pointdata.ops.ground import ground_heights, is_occupied
 from pointdata.ops.layout import flat
 from pointdata.randomness import kernel_seed
 from pointdata.registry import TRANSFORMS
+from pointdata.stores import open_store
 from pointdata.structures import LiDARInstance3DBoxes
 from pointdata.transforms.base import RandomTransform, Source
 from pointdata.transforms.camera_view import CAMERA_FIELDS, camera_fields
@@ -62,7 +62,8 @@ class ObjectSample(RandomTransform[np.ndarray]):
             raise ConfigError("db_sampler must be a DataBaseSampler.")
         self.db_sampler = db_sampler
         self.sample_2d = sample_2d
-        if sample_2d and len(db_sampler.boxes) and not os.path.exists(self._patch_file(0)):
+        self._patches = open_store(db_sampler.root) if sample_2d else None
+        if self._patches and len(db_sampler.boxes) and not self._patches.has(self._patch_file(0)):
             raise ConfigError(
                 f"sample_2d needs image patches, such as {self._patch_file(0)}. "
                 "Run `create-data --only-gt-database --with-patches`."
@@ -130,11 +131,13 @@ class ObjectSample(RandomTransform[np.ndarray]):
         sample["gt_labels_3d"] = labels
         if "is_pasted" in sample:
             sample["is_pasted"] = np.append(sample["is_pasted"], np.ones(len(boxes), bool))
-        if self.sample_2d:
+        if self._patches is not None:
             if "img_norm_cfg" in sample:
                 raise ConfigError("patches cannot be painted after Normalize. Put this step first.")
             in_scene = stack_boxes(own_boxes, obstacles_of(sample))
-            paint_patches(sample, in_scene, boxes, list(map(self._patch_file, chosen)))
+            paint_patches(
+                sample, in_scene, boxes, list(map(self._patch_file, chosen)), self._patches
+            )
         if not sample.keys().isdisjoint(CAMERA_FIELDS):
             for key, rows in camera_fields(sample, boxes, labels[len(own_boxes) :]).items():
                 if key in sample:
@@ -166,6 +169,8 @@ class ObjectSample(RandomTransform[np.ndarray]):
         return sample["plane"]
 
     def _paste_points(self, sample: Sample, chosen: np.ndarray, boxes: np.ndarray) -> None:
+        if "is_normalized" in sample:
+            raise ConfigError("pasted points would not be normalised. Put NormalizePoints later.")
         if has_point_fields(sample):
             raise ConfigError("pasted points have no segmentation labels, so the masks would slip.")
         points, stored = points_of(sample), self.db_sampler.points

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pointdata.formats.images import pixel_window, read_image
+from pointdata.formats.images import parse_image, pixel_window
+from pointdata.stores import FolderStore
 from pointdata.transforms.camera_view import camera_fields, mirrored
 from pointdata.transforms.images import image_of, resized
 from pointdata.transforms.sample import Sample
 
 
 def paint_patches(
-    sample: Sample, own: np.ndarray, pasted: np.ndarray, files: Sequence[str]
+    sample: Sample, own: np.ndarray, pasted: np.ndarray, files: Sequence[str], store: FolderStore
 ) -> None:
     """Fit each patch to where the camera sees its box. Nearer objects, the scene's `own` among
     them, are painted later, so that they hide farther ones."""
@@ -25,6 +26,7 @@ def paint_patches(
         if row < len(own):
             image[window] = original[window]
         elif height and width:
-            patch = resized(read_image(files[row - len(own)]), width, height)
+            file = files[row - len(own)]
+            patch = resized(parse_image(store.read(file), file), width, height)
             image[window] = mirrored(patch) if sample.get("flip") else patch
     sample["img"] = image

@@ -9,6 +9,7 @@ from pointdata.errors import ConfigError
 from pointdata.ops.box_sets import split_boxes
 from pointdata.ops.motion import Motion, move_boxes, move_plane
 from pointdata.randomness import fresh_generator
+from pointdata.stores import FolderStore
 from pointdata.structures import DataContainer, LiDARInstance3DBoxes, LiDARPoints
 
 Sample = dict[str, Any]
@@ -25,6 +26,7 @@ OBJECT_FIELDS = (
 POINT_FIELDS = ("pts_instance_mask", "pts_semantic_mask")
 VOXEL_FIELDS = ("voxels", "coors", "num_points", "voxel_centers")
 
+_ANY_FOLDER = FolderStore("/")
 _NO_BOXES = np.zeros((0, 7), np.float32)
 _MISSING = {
     "points": "Put LoadPoints before this step.",
@@ -36,6 +38,10 @@ def rng_of(sample: Sample) -> np.random.Generator:
     if "rng" not in sample:
         sample["rng"] = fresh_generator()
     return sample["rng"]
+
+
+def store_of(sample: Sample) -> FolderStore:
+    return sample.get("store", _ANY_FOLDER)
 
 
 def points_of(sample: Sample) -> LiDARPoints:

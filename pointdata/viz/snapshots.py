@@ -20,6 +20,7 @@ from pointdata.transforms import (
     Normalize,
     Pack3DDetInputs,
 )
+from pointdata.transforms.cache import CachedPoints
 from pointdata.transforms.camera_view import current_projection
 from pointdata.transforms.images import load_image
 from pointdata.transforms.load_annotations import lift_boxes
@@ -74,7 +75,9 @@ def before_and_after(dataset: DetectionDataset, index: int, seed: int = 0) -> li
 def _showable(pipeline: Compose) -> list[Any]:
     steps: list[Any] = []
     for step in takewhile(lambda step: not isinstance(step, _FORMATTING), pipeline.transforms):
-        if isinstance(step, MultiScaleFlipAug3D):
+        if isinstance(step, CachedPoints):
+            steps += step.transforms.transforms
+        elif isinstance(step, MultiScaleFlipAug3D):
             steps += [
                 lambda sample, preset=step.presets[-1]: sample | preset,
                 *_showable(step.transforms),

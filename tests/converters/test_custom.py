@@ -36,6 +36,7 @@ def first_sample(root):
     ("label", "options"),
     [
         (LINE, {}),
+        ("# x y z w l h yaw class\n10 0 -0.75 1.6 4 1.5 0 Forklift", {}),
         ("id,Class,x,y,z,w,l,h,yaw\n7,Forklift,10,0,-0.75,1.6,4,1.5,0", {}),
         (
             f"\ufeffYard 3 set\r\nx;y;z;dx;dy;dz;yaw;class\r\n;;\r\n{LINE.replace(' ', ';')}\r\n",
@@ -62,6 +63,7 @@ def test_labels_of_each_format_give_the_box(tmp_path, label, options):
     ("label", "cause"),
     [
         (f"x y z a b c yaw class\n{LINE}", "line 1: the header"),
+        ("nan nan nan nan nan nan nan Car", "field 1 is 'nan'"),
         (LINE.replace("10", "#REF!"), "field 1 is '#REF!'"),
         (LINE.replace(" ", ",") + ",checked", "9 fields"),
         (LINE.replace(".", ","), "decimals with a point"),

@@ -1,0 +1,57 @@
+"""Files in a folder."""
+
+import os
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from pointdata.formats.files import FilePath, read_bytes, unreadable
+
+_RUN = 256  # files that are taken to lie together on the disk
+
+
+class FolderStore:
+    """Paths are absolute, here and in a pack, so that messages name them in full."""
+
+    backend = "folder"
+
+    def __init__(self, root: FilePath) -> None:
+        self.root = Path(root).absolute()
+
+    def read(self, path: str) -> np.ndarray:
+        """As uint8, which the caller may change."""
+        return read_bytes(path)
+
+    def has(self, path: FilePath) -> bool:
+        """A file or a folder."""
+        return os.path.exists(path)
+
+    def files(self) -> list[str]:
+        """All that are not hidden, relative to the root."""
+        found = []
+        for folder, subfolders, names in os.walk(self.root, followlinks=True):
+            subfolders[:] = [name for name in subfolders if not name.startswith((".", "__MACOSX"))]
+            inner = Path(folder).relative_to(self.root)
+            found += [(inner / name).as_posix() for name in names if not name.startswith(".")]
+        return sorted(found)
+
+    def fingerprint(self, path: str) -> tuple[int, ...]:
+        """Changes whenever the file does. A copy can keep the mtime, but not the ctime."""
+        try:
+            status = os.stat(path)
+        except OSError as error:
+            raise unreadable(path, error) from None
+        return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+    def places(self, paths: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Each file's shard, and its rank in the order of storage."""
+        return np.arange(len(paths)) // _RUN, np.arange(len(paths))
+
+    def write(self, name: str, data: bytes) -> None:
+        """Whole or not at all, also where other processes write the same."""
+        self.root.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=self.root, prefix=".", delete=False) as file:
+            file.write(data)
+        os.replace(file.name, self.root / name)

@@ -51,7 +51,7 @@ def load_config(
 
 def settle_box_convention(config: Any, given: str | None = None) -> None:
     """Hand the config's `box_convention` to its datasets that state none of their own."""
-    holders = [config.get(key) for key in ("data", *_LOADERS)]
+    holders = [config.get(key) for key in ("data", *_LOADERS, "val_evaluator", "test_evaluator")]
     datasets = [d for d in _dicts(holders) if "ann_file" in d and "dataset" not in d]
     unsettled = datasets if given else [d for d in datasets if "box_convention" not in d]
     convention = given or config.get("box_convention")

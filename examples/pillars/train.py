@@ -28,10 +28,16 @@ def true_boxes(batch: dict[str, Any]) -> list[torch.Tensor]:
 def report(model: PillarDetector, loader: Any) -> None:
     model.eval()
     cars = found = detections = 0
+    results = []
     for batch in loader:
-        for (boxes, _), truth in zip(decode(predict(model, batch)), true_boxes(batch), strict=True):
+        for (boxes, scores), truth in zip(
+            decode(predict(model, batch)), true_boxes(batch), strict=True
+        ):
             found += int((iou_bev(truth, boxes) > 0.5).any(dim=1).sum())
             cars, detections = cars + len(truth), detections + len(boxes)
+            results.append({"boxes_3d": boxes, "scores_3d": scores, "labels_3d": 0 * scores})
+    # KITTI's own protocol cannot reach 100 on a few dozen cars.
+    loader.dataset.evaluate(results, protocol="lidar", iou_thresholds={"Car": 0.5})
     print(
         f"Found {found} of {cars} cars at a bird's-eye IoU over 0.5, with {detections} detections."
     )

@@ -9,9 +9,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from pointdata.arguments import argument_names, whole_number
-from pointdata.cli.printing import print_table, progress_bar
+from pointdata.cli.printing import progress_bar
 from pointdata.cli.raw_arguments import add_raw_arguments
 from pointdata.errors import ConfigError, suggestion
+from pointdata.tables import print_table
 
 if TYPE_CHECKING:
     from pointdata.converters.report import Report

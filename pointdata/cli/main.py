@@ -5,7 +5,7 @@ import io
 import sys
 from collections.abc import Sequence
 
-from pointdata.cli import browse, check, create_data, demo, pack, profile, split, stats
+from pointdata.cli import browse, check, create_data, demo, evaluate, pack, profile, split, stats
 from pointdata.errors import PointdataError
 
 COMMANDS = {
@@ -14,6 +14,7 @@ COMMANDS = {
     "browse": browse,
     "stats": stats,
     "profile": profile,
+    "evaluate": evaluate,
     "pack": pack,
     "split": split,
     "demo": demo,

@@ -1,12 +1,10 @@
-"""Progress bars and tables."""
+"""Progress bars."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
-from rich.table import Table
-from rich.text import Text
 
 
 @contextmanager
@@ -26,13 +24,3 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
     finally:
         if bar.task_ids:
             bar.stop()
-
-
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Cells are printed as they are, never read as markup. The first column holds names."""
-    table = Table()
-    for position, title in enumerate(header):
-        table.add_column(Text(title), justify="right" if position else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(str(cell)) for cell in row))
-    Console().print(table)

@@ -3,8 +3,8 @@
 import argparse
 
 from pointdata.cli.config_options import add_config_arguments, loader_config
-from pointdata.cli.printing import print_table
 from pointdata.errors import ConfigError
+from pointdata.tables import print_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

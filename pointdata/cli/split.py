@@ -5,8 +5,8 @@ import os
 from collections import Counter
 from pathlib import Path
 
-from pointdata.cli.printing import print_table
 from pointdata.errors import ConfigError
+from pointdata.tables import print_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,7 +5,8 @@ from collections import Counter
 from pathlib import Path
 
 from pointdata.cli.config_options import add_config_arguments, loader_settings
-from pointdata.cli.printing import print_table, progress_bar
+from pointdata.cli.printing import progress_bar
+from pointdata.tables import print_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

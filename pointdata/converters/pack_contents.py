@@ -3,6 +3,7 @@
 import hashlib
 import shutil
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -76,6 +77,11 @@ def _converted(root: Path, infos: list[Path], with_images: bool, full_scans: boo
         root, copies=[*infos, *databases, *root.glob("*_config.py")], databases=databases
     )
     for path in sorted(infos, key=lambda path: "trainval" in path.name):
+        if all(
+            path.with_name(path.name.replace("trainval", s)) in set(infos) - {path}
+            for s in ("train", "val")
+        ):
+            continue  # it names no frame that they do not
         manifest, frames = manifest_of(path), read_infos(path)
         own = manifest or Manifest("kitti", ".")
         contents.manifests[path.name.rpartition("_infos_")[0]] = replace(
@@ -96,8 +102,9 @@ def _converted(root: Path, infos: list[Path], with_images: bool, full_scans: boo
                 for n in (frame.objects.names if frame.objects else ())
                 if n not in contents.classes
             ]
+        is_local = cache(lambda folder: (root / folder).is_dir())
         for name in names:
-            is_here = (root / name).exists()
+            is_here = is_local(name.rpartition("/")[0])
             contents.records.setdefault(
                 name, root / name if is_here else root / own.source_root / name
             )

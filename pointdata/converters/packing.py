@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -52,13 +53,17 @@ def pack_dataset(
     shutil.rmtree(staging, ignore_errors=True)
     staging.mkdir()
     try:
-        with closing(_records(contents, compressed, workers, progress)) as records:
+        with (
+            ThreadPoolExecutor(1) as beside,
+            closing(_records(contents, compressed, workers, progress)) as records,
+        ):
+            plain = beside.submit(contents.write_plain_files, staging)
             kind.write(staging, records, contents.classes)
+            plain.result()
         np.save(staging / INDEX, index_of(list(contents.records)))
-        contents.write_plain_files(staging)
-        paths = sorted(staging.iterdir())
-        sums = zip(paths, ordered_map(checksum, paths, workers), strict=True)
-        files = {path.name: (path.stat().st_size, crc) for path, crc in sums}
+        files = {
+            p.name: (p.stat().st_size, checksum(p, workers)) for p in sorted(staging.iterdir())
+        }
         description = Description(backend, compressed, contents.classes, files)
         description.write(staging)
         _publish(staging, out)
@@ -99,7 +104,10 @@ def _records(
     contents: Contents, compressed: bool, workers: int | None, progress: Progress | None
 ) -> Any:
     def read(paths: list[Path]) -> list[Any]:
-        return [compress(data) if compressed else data.data for data in map(read_bytes, paths)]
+        return [
+            compress(data) if compressed else data.data.toreadonly()
+            for data in map(read_bytes, paths)
+        ]
 
     every, done = list(contents.records.values()), 0
     runs: Iterator[list[Path]] = (every[start : start + 8] for start in range(0, len(every), 8))

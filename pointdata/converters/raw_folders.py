@@ -19,6 +19,7 @@ SCAN_FOLDERS = (
 )
 LABEL_FOLDERS = ("label_2", "labels", "label", "kitti_label")
 _NOT_FRAMES = ("classes", "readme", "license", "notes")
+LABEL_SUFFIXES = (".txt", ".json", ".csv")
 _IMAGE_FOLDERS = ("image_2", "images", "image", "data")
 
 
@@ -64,7 +65,7 @@ def find_part(root: Path, base: Path, points_dir: str | None, labels_dir: str | 
     def find(names: tuple[str, ...], suffixes: tuple[str, ...]) -> Folder:
         """The first that holds such files. Hidden files, and all others, are passed over."""
         for path in (child(base, name) for name in names):
-            if files := _listed(path, suffixes):
+            if files := listed_files(path, suffixes):
                 return Folder(
                     root, Path(os.path.relpath(path, root)).as_posix(), suffixes[0], files
                 )
@@ -82,14 +83,14 @@ def find_part(root: Path, base: Path, points_dir: str | None, labels_dir: str | 
             raise ConfigError(f"There is no folder {base / given}.")
     return Part(
         find((points_dir,) if points_dir else SCAN_FOLDERS, (".bin", *READERS)),
-        find((labels_dir,) if labels_dir else LABEL_FOLDERS, (".txt", ".json", ".csv")),
+        find((labels_dir,) if labels_dir else LABEL_FOLDERS, LABEL_SUFFIXES),
         find(("calib", "calibration"), (".txt",)),
         find(_IMAGE_FOLDERS, (".png", ".jpg", ".jpeg")),
         find(("planes",), (".txt",)),
     )
 
 
-def _listed(folder: Path, suffixes: tuple[str, ...]) -> dict[str, str]:
+def listed_files(folder: Path, suffixes: tuple[str, ...]) -> dict[str, str]:
     files: dict[str, str] = {}
     for file in sorted(os.listdir(folder)) if folder.is_dir() else ():
         name, suffix = os.path.splitext(file)

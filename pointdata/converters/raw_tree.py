@@ -3,7 +3,6 @@
 import math
 import os
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -19,8 +18,7 @@ from pointdata.formats.camera_frame import IDEAL
 from pointdata.formats.images import read_image_shape
 from pointdata.formats.kitti_calibration import read_calibration
 from pointdata.formats.kitti_planes import read_plane
-from pointdata.formats.labels import FORMATS, Labels
-from pointdata.formats.text import data_rows
+from pointdata.formats.labels import FORMATS, Labels, format_of
 from pointdata.structures import Calibration, Frame
 
 Value = TypeVar("Value")
@@ -68,7 +66,8 @@ class RawTree:
                 f"There are no scans in {root}, under {', '.join(SCAN_FOLDERS[:3])} or the same "
                 "within training/. Check the path, or name their folder with --points-dir."
             )
-        label_format = self._label_format()
+        label_files = map(self.labelled.labels.path, self.labelled.labels.files)
+        label_format = "kitti" if kind == "kitti" else format_of(label_files)
         self._read_labels, stated = FORMATS[label_format]
         self.stated_convention = replace(stated, label_units=options.units or "m")
         self.convention = options.convention(self.stated_convention)
@@ -81,18 +80,6 @@ class RawTree:
         samples = [scans.path(name) for name in spread(list(scans.files), 8)]
         self.scans = ScanReader(samples, options, may_recentre=kind == "custom")
         self.notes += self.scans.notes
-
-    def _label_format(self) -> str:
-        folder = self.labelled.labels
-        if self.kind == "kitti":
-            return "kitti"
-        for name in sorted(folder.files):
-            if folder.files[name].lower().endswith(".json"):
-                return "sustechpoints"
-            with suppress(DataError):  # it is named when its frame is read
-                for row in data_rows(folder.path(name))[0]:
-                    return "kitti" if len(row.fields) >= 14 else "plain"
-        return "plain"
 
     def part(self, job: Job) -> Part:
         return self.labelled if job.is_labelled else self.unlabelled

@@ -13,6 +13,7 @@ import numpy as np
 from pointdata import arguments
 from pointdata.datasets.base import Dataset, draw_of, shards_by_place
 from pointdata.datasets.locations import info_file, locate
+from pointdata.datasets.scoring import Scoring
 from pointdata.errors import ConfigError, PipelineError, PointdataError, suggestion
 from pointdata.formats.camera_frame import plane_to_lidar
 from pointdata.formats.conventions import OLD, OURS, checked
@@ -36,7 +37,7 @@ _MODALITIES = ("use_lidar", "use_camera", "use_radar", "use_map", "use_external"
 _FIELD_LISTS = ("img_fields", "bbox_fields", "bbox3d_fields", "pts_mask_fields", "pts_seg_fields")
 
 
-class DetectionDataset(Dataset):
+class DetectionDataset(Dataset, Scoring):
     """Reads an info file, and runs `pipeline` on its frames. docs/loading.md has the arguments."""
 
     FIXED: ClassVar = dict(
@@ -66,6 +67,7 @@ class DetectionDataset(Dataset):
         filter_empty_gt: bool = True,
         max_refetch: int = 1000,
         indices: int | Sequence[int] | None = None,
+        pcd_limit_range: Sequence[float] | None = None,
         cache_dir: FilePath | None = None,
         backend: str | None = None,
         backend_args: Mapping[str, Any] | None = None,
@@ -82,6 +84,7 @@ class DetectionDataset(Dataset):
             raise ConfigError("only LiDAR is served: box_type_3d='LiDAR', and use_lidar=True.")
         self.box_convention = checked("box_convention", box_convention, OURS, OLD)
         self.test_mode = test_mode
+        self.metric_settings = {"pcd_limit_range": pcd_limit_range} if pcd_limit_range else {}
         self.filter_empty_gt = filter_empty_gt
         self.max_refetch = arguments.whole_number("max_refetch", max_refetch)
         self._metainfo = dict(metainfo or {})
@@ -92,8 +95,8 @@ class DetectionDataset(Dataset):
         self.locations = locate(
             self.store, self.ann_file, data_prefix or {}, source_root, self.default_prefix(frames)
         )
-        self._positions = _subset(len(frames), indices)
-        frames = [frames[position] for position in self._positions]
+        self.positions = _subset(len(frames), indices)
+        frames = [frames[position] for position in self.positions]
         if any(getattr(step, "use_ground_plane", False) for step in self.pipeline.walk()):
             self.add_planes(frames)
         if modality.get("use_camera") and not all(frame.image_file for frame in frames):
@@ -197,7 +200,7 @@ class DetectionDataset(Dataset):
         has_plane = frames.planes.item(index, 0) == frames.planes.item(index, 0)
         info: Sample = {
             "frame_id": name,
-            "position": self._positions.item(index),
+            "position": self.positions.item(index),
             "sample_idx": sample_idx(name),
             "lidar_path": path,
             "pts_filename": path,

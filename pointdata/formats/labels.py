@@ -1,7 +1,8 @@
 """Label files of any supported format, before a convention is applied."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -94,9 +95,26 @@ def read_plain(path: FilePath) -> Labels:
             )
         elif sum(map(bool, places)) >= 3 and len(names) >= 7:
             raise title.fault(f"the header does not name each of {_PLAIN} once. Mend or remove it.")
+    return _plain_labels(path, rows)
+
+
+def _plain_labels(path: FilePath, rows: list[Row]) -> Labels:
     parsed = each_row(rows, _plain_row)
     raw = np.array([numbers for _, numbers in parsed]).reshape(-1, 7)
     return Labels(path, [name for name, _ in parsed], [row.line for row in rows], raw)
+
+
+def read_plain_results(path: FilePath) -> tuple[Labels, np.ndarray]:
+    """Plain lines that end in a score, and the scores."""
+    rows, _ = data_rows(path)
+    if short := [row for row in rows if len(row.fields) < 9]:
+        raise short[0].fault(
+            f"{len(short[0].fields)} fields, where 9 are expected: {_PLAIN} score."
+        )
+    scores = each_row(rows, lambda row: row.numbers(len(row.fields) - 1)[0])
+    return _plain_labels(path, [replace(row, fields=row.fields[:-1]) for row in rows]), np.array(
+        scores
+    )
 
 
 def _by_header(row: Row, width: int, places: list[int]) -> Row:
@@ -155,3 +173,14 @@ FORMATS: dict[str, tuple[Callable[[FilePath], Labels], LabelConvention]] = {
     "plain": (read_plain, LabelConvention()),
     "sustechpoints": (read_sustechpoints, LabelConvention()),
 }
+
+
+def format_of(paths: Iterable[str]) -> str:
+    """By the first of these label files that has a line."""
+    for path in paths:
+        if path.lower().endswith(".json"):
+            return "sustechpoints"
+        with suppress(DataError):  # it is named when its frame is read
+            for row in data_rows(path)[0]:
+                return "kitti" if len(row.fields) >= 14 else "plain"
+    return "plain"

@@ -8,7 +8,9 @@ from pointdata.formats.files import FilePath
 from pointdata.formats.text import read_rows
 
 
-def read_split(path: FilePath, scans: Container[str]) -> tuple[list[str], list[DataError]]:
+def read_split(
+    path: FilePath, scans: Container[str], what: str = "scan"
+) -> tuple[list[str], list[DataError]]:
     """The listed frames that are among `scans`, and a fault for each line that names none."""
     lines: dict[str, int] = {}
     faults = []
@@ -17,7 +19,7 @@ def read_split(path: FilePath, scans: Container[str]) -> tuple[list[str], list[D
         name = _scan_named(listed, scans) or _scan_named(re.split(r"[/\\]", listed)[-1], scans)
         if name is None:
             faults.append(
-                row.fault(f"there is no scan named {listed!r}. Add it, or remove the line.")
+                row.fault(f"there is no {what} named {listed!r}. Add it, or remove the line.")
             )
         elif lines.setdefault(name, row.line) != row.line:
             faults.append(row.fault(f"{name} is on line {lines[name]} already. Remove one."))

@@ -4,6 +4,7 @@ import csv
 import math
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -30,6 +31,9 @@ class Row:
     def numbers(self, start: int = 0, stop: int | None = None) -> list[float]:
         """A run of fields, which must all be finite numbers."""
         fields = self.fields[start:stop]
+        with suppress(ValueError):
+            if math.isfinite(sum(values := list(map(float, fields)))):
+                return values
         for position, text in enumerate(fields, start + 1):
             if not is_number(text):
                 hint = " Write decimals with a point." if _DECIMAL_COMMA.fullmatch(text) else ""
@@ -83,6 +87,8 @@ def data_rows(path: FilePath) -> tuple[list[Row], list[Row]]:
 def _is_title(row: Row) -> bool:
     if _COMMENT.match(row.fields[0]):
         return True
+    if len(row.fields) > 7 and is_number(row.fields[3]) and is_number(row.fields[4]):
+        return False  # the usual case, told quickly
     numbers = sum(is_number(text.replace(",", ".")) for text in row.fields)
     decimals = len(re.findall(r"\d\.\d", " ".join(row.fields)))
     is_broken_row = any(map(_NO_VALUE.fullmatch, row.fields)) or len(row.fields) > 2 * len(

@@ -10,7 +10,7 @@ from mmengine.hooks import Hook
 from pointdata.config import settle_box_convention
 from pointdata.datasets.base import steps_of
 from pointdata.loader import build_dataloader
-from pointdata.registry import RUNNERS
+from pointdata.registry import METRICS, RUNNERS
 from pointdata.transforms import ObjectSample
 from pointdata.transforms.mmdet3d_steps import Mmdet3dStep
 
@@ -59,3 +59,17 @@ class Runner(runner.Runner):
             settings = hook if isinstance(hook, Mapping) else vars(hook)
             hook = StopPastingHook(settings.get("disable_after_epoch", 15))
         super().register_hook(hook, priority)
+
+    def build_evaluator(self, evaluator: Any) -> Any:
+        """With our `KittiMetric` in place of mmdet3d's, which needs CUDA."""
+        return super().build_evaluator(_with_our_metrics(evaluator))
+
+
+def _with_our_metrics(setting: Any) -> Any:
+    if isinstance(setting, list | tuple):
+        return list(map(_with_our_metrics, setting))
+    if isinstance(setting, Mapping) and "metrics" in setting:
+        return {**setting, "metrics": _with_our_metrics(setting["metrics"])}
+    if isinstance(setting, Mapping) and _named(setting, "KittiMetric"):
+        return {**setting, "type": METRICS.module_dict["KittiMetric"]}
+    return setting

@@ -15,6 +15,15 @@ SHARD_LIST = "shards.txt"
 OFFSETS = "_offsets"  # after the name of a ragged array
 
 
+def _own_copy(value: Any) -> np.ndarray:
+    is_frozen = (
+        isinstance(value, np.ndarray)
+        and isinstance(value.base, bytes | memoryview)
+        and not value.flags.writeable
+    )
+    return value if is_frozen else np.array(value)
+
+
 class HDF5Writer:
     """Buffers rows, and writes a shard whenever they reach `shard_bytes`.
 
@@ -49,7 +58,7 @@ class HDF5Writer:
 
     def append(self, row: Mapping[str, Any] | None = None, /, **arrays: Any) -> None:
         """The arrays are copied, so the caller may use them again."""
-        own = {name: np.array(value) for name, value in {**(row or {}), **arrays}.items()}
+        own = {name: _own_copy(value) for name, value in {**(row or {}), **arrays}.items()}
         layout = {n: (a.dtype, a.shape[n in self._ragged :]) for n, a in own.items()}
         self._layout = self._layout or layout
         if layout != self._layout:

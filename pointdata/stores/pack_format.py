@@ -8,15 +8,18 @@ from pathlib import Path
 import numpy as np
 
 from pointdata.errors import DataError
+from pointdata.formats.files import read_bytes
 from pointdata.formats.text import read_text
+from pointdata.parallel import ordered_map
 
 FORMAT_VERSION = 1
+_BLOCK = 4 << 20
 DESCRIPTION, INDEX = "pack.json", "pack_index.npy"
 
 
 @dataclass
 class Description:
-    """`files` gives the size and the CRC-32 of every other file in the pack's folder."""
+    """`files` gives the size and the `checksum` of every other file in the pack's folder."""
 
     backend: str
     compressed: bool
@@ -58,12 +61,16 @@ class Description:
         return faults
 
 
-def checksum(path: Path) -> int:
-    crc, block = 0, bytearray(1 << 20)
-    with open(path, "rb", buffering=0) as file:
-        while count := file.readinto(block):
-            crc = zlib.crc32(memoryview(block)[:count], crc)
-    return crc
+def checksum(path: Path, workers: int | None = None) -> int:
+    """The CRC-32 of the little-endian CRC-32s of the file's 4 MiB blocks, which threads share."""
+    size = path.stat().st_size
+
+    def of_block(start: int) -> int:
+        return zlib.crc32(read_bytes(path, start, min(_BLOCK, size - start)).data)
+
+    starts = range(0, size, _BLOCK)
+    sums = ordered_map(of_block, starts, workers) if size > _BLOCK else map(of_block, starts)
+    return zlib.crc32(np.fromiter(sums, "<u4").data)
 
 
 def index_of(names: list[str]) -> np.ndarray:

@@ -8,6 +8,7 @@ FOLDER = REPOSITORY / "examples/pillars"
 def test_the_detector_learns_the_real_cars(real_kitti):
     printed = run_python(FOLDER / "train.py", "--data-root", real_kitti, "--steps", 500).stdout
     found, cars = map(int, re.search(r"Found (\d+) of (\d+)", printed).groups())
+    assert float(re.search(r"Car\W+BEV\W+0\.5\W+([\d.]+)", printed)[1]) > 50
     assert found >= 0.6 * cars > 0
 
 

@@ -73,8 +73,8 @@ runner_type = "pointdata.Runner"
 
 # The rest only makes it short, and shows the hook.
 train_dataloader = dict(batch_size=1, dataset=dict(times=1, dataset=dict(indices=1)))
-train_cfg = dict(max_epochs=3)
-val_dataloader = val_evaluator = val_cfg = None
+train_cfg = dict(max_epochs=3, val_interval=3)
+val_dataloader = dict(dataset=dict(indices=2))
 default_hooks = dict(logger=dict(interval=1), checkpoint=None)
 custom_hooks = [dict(type="DisableObjectSampleHook", disable_after_epoch=2), dict(type="Count")]
 custom_imports = dict(imports=["count"])
@@ -97,3 +97,4 @@ class Count(Hook):
     counts = list(map(int, re.findall(r"boxes pointdata\S+ mmdet3d\S+ (\d+)", printed)))
     assert min(counts[:2]) > 5
     assert counts[2] == 1
+    assert "Kitti metric/pred_instances_3d/KITTI/Car_3D_AP40_moderate_strict: 0.0" in printed

@@ -1,4 +1,4 @@
-"""Time pointdata beside the real mmdet3d, on the same raw KITTI tree, which is only read."""
+"""Time pointdata beside the real mmdet3d, on the same raw dataset, which is only read."""
 
 import argparse
 import json
@@ -40,6 +40,28 @@ ROWS = {
         for count in (50, 2000)
     },
 }
+NUSCENES_ROWS = {
+    "centerpoint": ("CenterPoint training sample, one thread", ["samples", "--model=centerpoint"]),
+    "centerpoint-loader": (
+        "The same through the loader, 2 workers",
+        ["loader", "--model=centerpoint"],
+    ),
+}
+
+
+def is_nuscenes(source: Path) -> bool:
+    return (source / "v1.0-mini").is_dir()
+
+
+def link_inputs(source: Path, root: Path) -> None:
+    """A tree that a converter may write into, whose inputs are links."""
+    shutil.rmtree(root, ignore_errors=True)
+    root.mkdir(parents=True)
+    for entry in source.iterdir():
+        if entry.name in ("training", "testing"):
+            link_inputs(entry, root / entry.name)
+        elif entry.is_dir() and not entry.name.endswith(("_reduced", "gt_database")):
+            (root / entry.name).symlink_to(entry)
 
 
 @dataclass
@@ -62,20 +84,16 @@ class Side:
 
     def convert(self, source: Path) -> tuple[float, float]:
         """The seconds that the whole process takes in a fresh tree, and those that it sleeps."""
-        root = self.folder / "data/kitti"
-        shutil.rmtree(root, ignore_errors=True)
-        for part in ("training", "testing"):
-            (root / part).mkdir(parents=True)
-            for folder in (source / part).iterdir():
-                if folder.name != "velodyne_reduced":
-                    (root / part / folder.name).symlink_to(folder)
-        (root / "ImageSets").symlink_to(source / "ImageSets")
+        kind = "nuscenes" if is_nuscenes(source) else "kitti"
+        link_inputs(source, self.folder / "data" / kind)
+        options = [f"--root-path=./data/{kind}", f"--out-dir=./data/{kind}", f"--extra-tag={kind}"]
+        options.append("--version=v1.0-mini" if is_nuscenes(source) else "--with-plane")
         os.sync()
         program = (
             ["-c", PEER_CONVERTER] if self.name == "mmdet3d" else ["-m", "pointdata", "create-data"]
         )
         start = time.perf_counter()
-        output = self.run(*program, "kitti", "--with-plane")
+        output = self.run(*program, kind, *options)
         seconds = time.perf_counter() - start
         return seconds, float(output.rpartition(SLEEP_MARK)[2]) if SLEEP_MARK in output else 0
 
@@ -112,7 +130,7 @@ def compare(peer: Side, ours: Side, source: Path, rows: list[str], rounds: int) 
     )
     os.sync()
     for row in rows:
-        title, arguments = ROWS[row]
+        title, arguments = (ROWS | NUSCENES_ROWS)[row]
         side = Side("runner", peer.python, ours.folder) if row == "runner" else ours
         pairs = [(peer.measure(arguments), side.measure(arguments)) for _ in range(rounds)]
         print_row(title, *(median(list(results)) for results in zip(*pairs, strict=True)))
@@ -120,15 +138,21 @@ def compare(peer: Side, ours: Side, source: Path, rows: list[str], rounds: int) 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="a raw KITTI tree, with planes and a test split")
+    parser.add_argument("data", type=Path, help="raw KITTI with planes, or nuScenes v1.0-mini")
     parser.add_argument("peer_python", help="the Python of an environment with mmdet3d 1.4")
-    parser.add_argument("--rows", nargs="*", choices=ROWS, default=list(ROWS))
+    parser.add_argument("--rows", nargs="*", choices=ROWS | NUSCENES_ROWS, help="default: all")
     parser.add_argument("--rounds", type=int, default=3, help="the median of this many is shown")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as work:
         peer = Side("mmdet3d", os.path.abspath(options.peer_python), Path(work, "peer"))
         ours = Side("pointdata", sys.executable, Path(work, "ours"))
-        compare(peer, ours, options.data.resolve(), options.rows, options.rounds)
+        compare(
+            peer,
+            ours,
+            options.data.resolve(),
+            options.rows or list(NUSCENES_ROWS if is_nuscenes(options.data) else ROWS),
+            options.rounds,
+        )
 
 
 if __name__ == "__main__":

@@ -11,6 +11,10 @@ import numpy as np
 
 # Ours, under configs/kitti; mmdet3d's, under its .mim/configs.
 CONFIGS = {
+    "centerpoint": (
+        "../nuscenes/centerpoint.py",
+        "centerpoint/centerpoint_voxel01_second_secfpn_8xb4-cyclic-20e_nus-3d.py",
+    ),
     "pointpillars": (
         "pointpillars_3class.py",
         "pointpillars/pointpillars_hv_secfpn_8xb6-160e_kitti-3d-3class.py",
@@ -95,7 +99,8 @@ SIDES = {"pointdata": Pointdata, "mmdet3d": Mmdet3d, "runner": PointdataInMmdet3
 def time_samples(side: Any, config: Any, seconds: float) -> dict:
     """`dataset[i]` on one thread, over whole passes, after one pass to warm up."""
     dataset = side.dataset(config.dataset)
-    indices = range(len(getattr(dataset, "dataset", dataset)))
+    dataset = getattr(dataset, "dataset", dataset)
+    indices = range(len(dataset))
     points, boxes = np.mean([side.work(dataset[index]) for index in indices], axis=0)
     start, count = time.perf_counter(), 0
     while time.perf_counter() - start < seconds:

@@ -55,7 +55,8 @@ def settle_box_convention(config: Any, given: str | None = None) -> None:
     datasets = [d for d in _dicts(holders) if "ann_file" in d and "dataset" not in d]
     unsettled = datasets if given else [d for d in datasets if "box_convention" not in d]
     convention = given or config.get("box_convention")
-    if convention is None and unsettled and config.get("data") and config.get("model"):
+    is_old = any("ann_file" in d for d in _dicts(config.get("data")))
+    if convention is None and unsettled and is_old and config.get("model"):
         convention = old_configs.convention_of_model(config.model)
     if convention is not None:
         config.box_convention = convention

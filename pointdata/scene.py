@@ -15,7 +15,7 @@ ROAD_Z = -1.73
 IMAGE_SIZE = (1242, 375)
 _SIZES = {"Car": (3.9, 1.6, 1.5), "Pedestrian": (0.8, 0.6, 1.75), "Cyclist": (1.75, 0.6, 1.7)}
 _COUNTS = {"Car": 5, "Pedestrian": 3, "Cyclist": 2}
-_WALLS = np.array([[0, side * 16, ROAD_Z, 150, 1, 5, 0] for side in (-1, 1)])
+WALLS = np.array([[0, side * 16, ROAD_Z, 150, 1, 5, 0] for side in (-1, 1)])
 _MAX_RANGE = 80.0
 _CALIBRATION = Calibration(
     {"CAM2": np.array([[720, 0, 620, 45], [0, 720, 175, 0], [0, 0, 1, 0], [0, 0, 0, 1.0]])},
@@ -51,7 +51,7 @@ def cast_rays(boxes: np.ndarray, rng: np.random.Generator, steps: int = 900) -> 
     rays = np.stack([level * np.cos(turn), level * np.sin(turn), np.sin(pitch)]).reshape(3, -1)
     distance = np.where(rays[2] < 0, ROAD_Z / rays[2], np.inf)
     reflectance = np.full(len(distance), 0.2)
-    for box in np.vstack([_WALLS, boxes]):
+    for box in boxes:
         entry = _entry_distance(rays, box)
         reflectance[entry < distance] = rng.uniform(0.3, 0.9)
         distance = np.minimum(distance, entry)
@@ -118,7 +118,7 @@ def write_kitti_scene(
         for frame in (f"{number:06d}" for number in numbers):
             names, boxes = place_objects(rng)
             values = _label_values(boxes)
-            scan = cast_rays(boxes, rng)
+            scan = cast_rays(np.vstack([WALLS, boxes]), rng)
             values[~points_in_boxes(scan, boxes).any(axis=0), kitti_labels.OCCLUDED] = 2
             scan.tofile(file(part, "velodyne", f"{frame}.bin"))
             _picture(values, rng).save(file(part, "image_2", f"{frame}.png"), compress_level=1)

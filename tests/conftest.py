@@ -62,3 +62,13 @@ def base(tmp_path):
     from tests.trees import write_base_tree
 
     return write_base_tree(tmp_path / "base")
+
+
+@pytest.fixture(scope="session")
+def nuscenes(tmp_path_factory):
+    """The generated scene as nuScenes, converted into a folder beside its root, which is `raw`."""
+    from pointdata.converters.nuscenes import convert_nuscenes
+    from tests.nuscenes_scene import write_nuscenes
+
+    raw = write_nuscenes(tmp_path_factory.mktemp("nuscenes") / "raw")
+    return convert_nuscenes(raw, raw.with_name("out"), version="v1.0-mini").out_dir

@@ -51,10 +51,19 @@ def _point_files(folder: Path, manifest: Manifest, findings: Findings) -> Iterat
     for name in (*manifest.infos, *manifest.databases):
         try:
             if name in manifest.infos:
-                scans = folder / manifest.infos[name]["scans"]
-                yield from (
-                    (scans / f.scan_file, f.point_width, None) for f in read_infos(folder / name)
-                )
+                folders = {
+                    key: str(
+                        folder / own
+                        if (folder / own).is_dir()
+                        else folder / manifest.source_root / own
+                    )
+                    for key, own in manifest.infos[name].items()
+                }
+                for frame in read_infos(folder / name):
+                    yield from (
+                        (Path(file), frame.point_width, None)
+                        for file in frame.files(folders, False)
+                    )
             else:
                 index, width = (
                     parse_index(read_bytes(folder / name), folder / name),

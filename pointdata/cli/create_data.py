@@ -19,8 +19,12 @@ if TYPE_CHECKING:
 
 
 # Imported without the registry, which would bring mmengine and torch.
-_BUILT_IN = {"kitti": "kitti:convert_kitti", "custom": "custom:convert_custom"}
-_DATABASE_ONLY = dict.fromkeys(_BUILT_IN, "database_only:rebuild_database")
+_BUILT_IN = {
+    "kitti": "kitti:convert_kitti",
+    "custom": "custom:convert_custom",
+    "nuscenes": "nuscenes:convert_nuscenes",
+}
+_DATABASE_ONLY = dict.fromkeys(("kitti", "custom"), "database_only:rebuild_database")
 _OWN_OPTIONS = ("run", "dataset", "only_gt_database", "custom_imports")
 
 
@@ -35,6 +39,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--only-gt-database", action="store_true", help="rebuild the database from the infos")
     add("--schema", help="mmdet3d-1.x (the default), mmdet3d-1.0rc, mmdet3d-0.x or openpcdet")
     add("--with-patches", action="store_true", help="store each object's patch of the image")
+    add("--version", help="nuscenes: v1.0 (the default) or v1.0-mini")
+    add("--max-sweeps", type=int, help="nuscenes: earlier sweeps for each key frame (default: 10)")
     add_raw_arguments(parser)
     add("--custom-imports", nargs="+", metavar="MODULE", help="modules that register converters")
 

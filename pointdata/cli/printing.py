@@ -17,7 +17,7 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
         if not bar.task_ids:
             bar.add_task(label, total=total)
             bar.start()
-        bar.update(bar.task_ids[0], completed=done)
+        bar.update(bar.task_ids[0], completed=done, total=total)
 
     try:
         yield update

@@ -16,6 +16,7 @@ from pointdata.formats.files import read_bytes
 from pointdata.formats.infos import read_infos
 from pointdata.formats.manifest import SUFFIX, Manifest, manifest_of
 from pointdata.formats.manifest_csv import read_listing
+from pointdata.formats.nuscenes_infos import FOLDERS
 from pointdata.stores import FolderStore
 
 
@@ -92,7 +93,12 @@ def _converted(root: Path, infos: list[Path], with_images: bool, full_scans: boo
             (f"{part}/{n}" for n in ("velodyne_reduced", "velodyne") if (root / part / n).is_dir()),
             part,
         )
-        folders = own.infos.get(path.name, {"scans": scans, "images": f"{part}/image_2"})
+        usual = (
+            FOLDERS
+            if frames and frames[0].sweeps
+            else {"scans": scans, "images": f"{part}/image_2"}
+        )
+        folders = own.infos.get(path.name, usual)
         names = []
         for frame in frames:
             names += frame.files(folders, with_images)

@@ -24,7 +24,7 @@ from pointdata.randomness import generator
 from pointdata.stores import open_store
 from pointdata.structures import Box3DMode, Frame, FrameTable, LiDARInstance3DBoxes
 from pointdata.structures.calibration import MAIN_CAMERA
-from pointdata.structures.frame import DONT_CARE, sample_idx
+from pointdata.structures.frame import DONT_CARE, Sweeps, in_folders, sample_idx
 from pointdata.structures.frame_table import ObjectTable
 from pointdata.transforms import Compose, Source
 from pointdata.transforms.cache import with_cache
@@ -49,6 +49,7 @@ class DetectionDataset(Dataset, Scoring):
         lazy_init=False,
         show_ins_var=False,
     )
+    load_interval = 1
     DEFAULT_CLASSES: ClassVar[tuple[str, ...]] = ()
 
     def __init__(
@@ -95,7 +96,7 @@ class DetectionDataset(Dataset, Scoring):
         self.locations = locate(
             self.store, self.ann_file, data_prefix or {}, source_root, self.default_prefix(frames)
         )
-        self.positions = _subset(len(frames), indices)
+        self.positions = _subset(len(frames), indices)[:: self.load_interval]
         frames = [frames[position] for position in self.positions]
         if any(getattr(step, "use_ground_plane", False) for step in self.pipeline.walk()):
             self.add_planes(frames)
@@ -118,6 +119,10 @@ class DetectionDataset(Dataset, Scoring):
     def default_prefix(self, frames: list[Frame]) -> dict[str, str]:
         """The folders of scans and images where neither the config nor a manifest names them."""
         return {"pts": "points", "img": "images"}
+
+    def usable(self, columns: dict[str, np.ndarray]) -> np.ndarray:
+        """Which objects may be served. It may also change their `columns`."""
+        return np.ones(len(columns["boxes"]), bool)
 
     def _choose_classes(self, given: Any) -> tuple[str, ...]:
         if given is not None and not isinstance(given, list | tuple):
@@ -154,6 +159,7 @@ class DetectionDataset(Dataset, Scoring):
             for key, values in table.columns.items()
             if key not in ("kinds", "camera_boxes")
         }
+        labels[~self.usable(columns)] = -1
         served = ObjectTable(table.starts, {**columns, "gt_labels_3d": labels})
         self._objects = served.where(is_solid & (labels >= 0))
         others = ObjectTable(table.starts, {"obstacles": columns["boxes"]})
@@ -209,6 +215,10 @@ class DetectionDataset(Dataset, Scoring):
             "plane": frames.planes[index].copy() if has_plane else None,
             "eval_ann_info" if self.test_mode else "ann_info": self.get_ann_info(index),
         }
+        if frames.sweeps is not None:
+            files, matrices, lags = frames.sweeps.of_frame(index).values()
+            paths = in_folders([file.decode() for file in files.tolist()], vars(self.locations))
+            info["sweeps"] = Sweeps(paths, matrices, lags)
         if camera := self._camera(index):
             info.update(camera, images={MAIN_CAMERA: camera})
         if self.locations.is_cropped_on_load and "ori_shape" in camera:

@@ -18,6 +18,7 @@ class Locations:
 
     scans: str
     images: str
+    sweeps: str
     is_cropped_on_load: bool  # full scans stand in for reduced ones, which OpenPCDet does not keep
     roots: tuple[Path, ...]
     classes: tuple[str, ...]  # of the whole dataset, where a manifest has them
@@ -31,7 +32,7 @@ def locate(
     default_prefix: Mapping[str, str],
 ) -> Locations:
     """A folder is looked for in the store, then under the root that was converted."""
-    arguments.known_keys("data_prefix", data_prefix, ["pts", "img", "sweeps"])
+    arguments.known_keys("data_prefix", data_prefix, list(default_prefix))
     roots = [store.root]
     manifest = manifest_of(infos)
     if source_root is not None:
@@ -62,6 +63,7 @@ def locate(
     return Locations(
         scans,
         folder("img", "images"),
+        folder("sweeps", "sweeps") if "sweeps" in default_prefix else scans,
         is_stand_in,
         tuple(roots),
         tuple(manifest.classes if manifest else ()),

@@ -1,4 +1,4 @@
-"""Scores of detections. Nothing here but `metric` imports torch."""
+"""Scores of detections. Only the metrics for trainers import torch."""
 
 from pointdata.evaluation.annotations import Annotations
 from pointdata.evaluation.scores import Scores, evaluate

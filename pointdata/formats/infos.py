@@ -1,7 +1,7 @@
 """Info pickles of any schema, as frames."""
 
 from pointdata.errors import DataError
-from pointdata.formats import infos_list, infos_v2
+from pointdata.formats import infos_list, infos_v2, nuscenes_infos
 from pointdata.formats.files import FilePath, read_bytes
 from pointdata.formats.pickles import parse_pickle, without_garbage_collection
 from pointdata.structures import Frame
@@ -11,6 +11,8 @@ def read_infos(path: FilePath) -> list[Frame]:
     with without_garbage_collection():
         infos = parse_pickle(read_bytes(path), path)
         try:
+            if nuscenes_infos.is_nuscenes(infos):
+                return nuscenes_infos.to_frames(infos)
             if isinstance(infos, dict) and "data_list" in infos:
                 return infos_v2.to_frames(infos)
             if isinstance(infos, list):

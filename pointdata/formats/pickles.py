@@ -3,7 +3,7 @@
 import gc
 import io
 import pickle
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -78,3 +78,19 @@ def format_pickle(value: Any) -> bytes:
     buffer = io.BytesIO()
     _PortablePickler(buffer, protocol=4).dump(value)
     return buffer.getvalue()
+
+
+def pickled_part(value: Any) -> bytes:
+    """The opcodes that leave plain `value` on the stack. Protocol 3 numbers its memo itself and
+    has no frames, so such parts can follow each other."""
+    return pickle.dumps(value, 3)[2:-1]
+
+
+def write_infos_in_parts(path: FilePath, metainfo: dict, items: Iterable[bytes]) -> None:
+    """A pickle of `dict(metainfo=..., data_list=[...])`, from its items' `pickled_part`s."""
+    with open(path, "wb") as file:
+        file.write(pickle.PROTO + b"\x03" + pickled_part({"metainfo": metainfo}))
+        file.write(pickled_part("data_list") + pickle.EMPTY_LIST)
+        for item in items:
+            file.write(item + pickle.APPEND)
+        file.write(pickle.SETITEM + pickle.STOP)

@@ -24,6 +24,7 @@ SCHEMAS = {
     "mmdet3d-0.x": Schema(OLD, ("group_id",), infos_list.to_mmdet3d_item),
     "openpcdet": Schema(CENTRED, ("bbox", "score"), infos_list.to_openpcdet_item),
 }
+NUSCENES = Schema(OURS, ("group_id",))
 
 
 def schema_named(name: str) -> Schema:

@@ -1,7 +1,8 @@
 """The one record of a frame: converters make it, info files hold it, datasets serve it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,7 @@ DONT_CARE = "DontCare"  # marks a region of the image, and has no 3D box
 class Objects:
     """The labelled objects of a frame.
 
-    `boxes` is (N, 7) float32 in the LiDAR frame. `fields` holds further arrays of length N,
+    `boxes` is (N, 7 or 9) float32 in the LiDAR frame. `fields` holds further arrays of length N,
     under the names that they have in mmdet3d's `ann_info`.
     """
 
@@ -36,6 +37,18 @@ class Objects:
         return [row for row, name in enumerate(self.names) if name != DONT_CARE]
 
 
+class Sweeps(NamedTuple):
+    """Earlier scans, newest first. Files start with their folder's key: "scans/" or "sweeps/"."""
+
+    files: list[str]
+    matrices: np.ndarray  # (K, 4, 4), into the key frame
+    lags: np.ndarray  # seconds
+
+
+def in_folders(files: list[str], folders: Mapping[str, str]) -> list[str]:
+    return [f"{folders[key]}/{name}" for key, _, name in (file.partition("/") for file in files)]
+
+
 @dataclass
 class Frame:
     """One scan and what is known about it. File names are relative to their folders."""
@@ -49,11 +62,14 @@ class Frame:
     image_shape: tuple[int, int] | None = None  # height, width
     camera_plane: np.ndarray | None = None  # the road, as (a, b, c, d) in the camera frame
     origin: np.ndarray | None = None  # taken from map coordinates, for float32 to hold them
+    sweeps: Sweeps | None = None
+    poses: tuple[np.ndarray, ...] = ()  # from the LiDAR to the vehicle, and from that to the map
 
     def files(self, folders: dict[str, str], with_images: bool) -> list[str]:
         """What it needs from the manifest's `folders`."""
+        sweeps = in_folders(self.sweeps.files, folders) if self.sweeps else []
         images = [f"{folders['images']}/{self.image_file}"] * bool(with_images and self.image_file)
-        return [f"{folders['scans']}/{self.scan_file}", *images]
+        return [f"{folders['scans']}/{self.scan_file}", *sweeps, *images]
 
 
 def sample_idx(name: str) -> int | str:

@@ -46,6 +46,7 @@ class FrameTable:
                 matrices = calibration.lidar2img, calibration.cam2img, calibration.lidar2cam
                 self.cameras[index] = matrices
         self.class_names, self.objects = _object_table([f.objects or Objects() for f in frames])
+        self.sweeps = _sweep_table(frames)
 
     def __len__(self) -> int:
         return len(self.names)
@@ -64,3 +65,15 @@ def _object_table(per_frame: list[Objects]) -> tuple[list[str], ObjectTable]:
         if all(key in part.fields for part in filled):
             columns[key] = np.concatenate([part.fields[key] for part in filled])
     return list(kinds), ObjectTable(starts, columns)
+
+
+def _sweep_table(frames: Sequence[Frame]) -> ObjectTable | None:
+    each = [frame.sweeps for frame in frames if frame.sweeps is not None]
+    if not each or len(each) < len(frames):
+        return None
+    columns = {
+        "files": np.array([file.encode() for own in each for file in own.files], bytes),
+        "matrices": np.concatenate([own.matrices for own in each]),
+        "lags": np.concatenate([own.lags for own in each]),
+    }
+    return ObjectTable(np.cumsum([0, *(len(own.files) for own in each)]), columns)

@@ -9,6 +9,7 @@ from pointdata.transforms.geometric import GlobalRotScaleTrans, RandomFlip3D
 from pointdata.transforms.images import LoadImageFromFile, Normalize, Pad, RandomResize, Resize
 from pointdata.transforms.load_annotations import LoadAnnotations3D
 from pointdata.transforms.load_points import LoadPoints
+from pointdata.transforms.load_sweeps import LoadPointsFromMultiSweeps
 from pointdata.transforms.normalize_points import NormalizePoints
 from pointdata.transforms.object_noise import ObjectNoise
 from pointdata.transforms.object_sample import ObjectSample
@@ -26,6 +27,7 @@ __all__ = [
     "LoadAnnotations3D",
     "LoadImageFromFile",
     "LoadPoints",
+    "LoadPointsFromMultiSweeps",
     "MultiScaleFlipAug3D",
     "Normalize",
     "NormalizePoints",

@@ -71,6 +71,7 @@ class DataBaseSampler:
         index.convention = record.get("box_convention", index.convention)
         index.convention = settle_convention(index, root, box_convention)
         self.boxes = to_ours(index.boxes[rows], index.convention)
+        np.nan_to_num(self.boxes[:, 7:], copy=False)  # an unknown velocity
         self.points = ObjectPoints(index, rows, root, path.parent, record)
         self.root = root
         has_no_levels = index.convention == OLD and not (record or index.difficulties.any())

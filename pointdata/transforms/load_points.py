@@ -23,6 +23,14 @@ def scan_of(sample: Sample) -> tuple[str, dict[str, Any]]:
     return record.get("lidar_path") or sample["pts_filename"], record
 
 
+def read_points(sample: Sample, path: str, width: int | None) -> np.ndarray:
+    scan = parse_scan(store_of(sample).read(path), width, path)
+    if (points := finite_rows(scan)) is not scan:
+        count = len(scan) - len(points)
+        warnings.warn(f"{path}: dropped {count} points with a NaN or an infinity", stacklevel=1)
+    return points
+
+
 @TRANSFORMS.register_module(["LoadPoints", "LoadPointsFromFile"])
 class LoadPoints(Transform):
     """Writes `points`. Rows that hold a NaN or an infinity are dropped, with a warning.
@@ -93,17 +101,10 @@ class LoadPoints(Transform):
 
     def __call__(self, sample: Sample) -> Sample:
         path, record = scan_of(sample)
-        scan = parse_scan(
-            store_of(sample).read(path), self.file_width(record.get("num_pts_feats")), path
-        )
-        self.file_width(scan.shape[1])
+        points = read_points(sample, path, self.file_width(record.get("num_pts_feats")))
+        self.file_width(points.shape[1])
         if "view" in record:  # a full scan stands in for a reduced one
-            scan = crop_to_view(scan, *record["view"])
-        scan = self.select(scan)
-        points = finite_rows(scan)
-        if points is not scan:
-            count = len(scan) - len(points)
-            warnings.warn(f"{path}: dropped {count} points with a NaN or an infinity", stacklevel=1)
-        sample["points"] = LiDARPoints.wrap(points)
+            points = crop_to_view(points, *record["view"])
+        sample["points"] = LiDARPoints.wrap(self.select(points))
         sample["points_loader"] = self
         return sample

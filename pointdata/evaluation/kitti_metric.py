@@ -6,8 +6,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from mmengine.evaluator import BaseMetric
 from mmengine.logging import print_log
 
 from pointdata import arguments
@@ -15,42 +13,15 @@ from pointdata.errors import ConfigError
 from pointdata.evaluation import predictions
 from pointdata.evaluation.annotations import Annotations
 from pointdata.evaluation.folders import write_results
+from pointdata.evaluation.frame_metric import FrameMetric
 from pointdata.evaluation.predictions import Prediction
 from pointdata.evaluation.protocols import protocol_named
 from pointdata.evaluation.scores import evaluate
-from pointdata.formats.conventions import OLD, OURS, checked
+from pointdata.formats.conventions import OLD, OURS
 from pointdata.formats.files import FilePath
-from pointdata.formats.infos import read_infos
 from pointdata.formats.pickles import format_pickle
 from pointdata.registry import METRICS
 from pointdata.tables import print_table
-
-
-class FrameMetric(BaseMetric):
-    """Gathers each frame's prediction, by its position in `ann_file`, from all ranks."""
-
-    def __init__(
-        self, ann_file: FilePath, box_convention: str, collect_device: str, prefix: str | None
-    ) -> None:
-        super().__init__(collect_device, prefix)
-        self.box_convention = checked("box_convention", box_convention, OURS, OLD)
-        self.frames = read_infos(ann_file)
-        self._positions = {frame.name: position for position, frame in enumerate(self.frames)}
-
-    def process(self, data_batch: Any, data_samples: Sequence[Mapping[str, Any]]) -> None:
-        for sample in data_samples:
-            name = sample.get("frame_id")  # mmdet3d's own datasets give only a position
-            if name is not None and name not in self._positions:
-                raise ConfigError(f"Frame {name} is not in the evaluator's ann_file.")
-            position = sample["sample_idx"] if name is None else self._positions[name]
-            self.results.append(
-                (position, Prediction.of(sample["pred_instances_3d"], self.box_convention))
-            )
-
-    @staticmethod
-    def gathered(results: list) -> dict[int, Prediction]:
-        """mmengine hands them back as plain tuples, and its own sampler repeats some frames."""
-        return {position: Prediction(*prediction) for position, prediction in results}
 
 
 @METRICS.register_module()
@@ -101,17 +72,14 @@ class KittiMetric(FrameMetric):
     def compute_metrics(self, results: list) -> dict[str, float]:
         if self.format_only and not (self.submission_prefix or self.pklfile_prefix):
             raise ConfigError("format_only needs a submission_prefix to write to.")
-        figures = self.score(
-            self.gathered(results), self.dataset_meta["classes"], "pred_instances_3d", "current"
-        )[0]
-        return {f"pred_instances_3d/{key}": value for key, value in figures.items()}
+        return super().compute_metrics(results)
 
     def score(
         self,
         by_position: Mapping[int, Prediction],
         classes: Sequence[str],
-        subfolder: str = "",
-        logger: Any = None,
+        nest: str,
+        logger: Any,
     ) -> tuple[dict[str, float], list[dict]]:
         """Write what was asked for. Gives the figures, and each frame's results."""
         positions, uses_camera = sorted(by_position), self.protocol == "kitti"
@@ -124,9 +92,9 @@ class KittiMetric(FrameMetric):
         records = [predictions.as_record(name, *own) for name, own in zip(names, each, strict=True)]
         if self.submission_prefix:
             origins = None if uses_camera else [0 if f.origin is None else f.origin for f in frames]
-            write_results(Path(self.submission_prefix, subfolder), names, found, origins)
+            write_results(Path(self.submission_prefix, nest), names, found, origins)
         if self.pklfile_prefix:
-            path = Path(f"{Path(self.pklfile_prefix, subfolder)}".removesuffix(".pkl") + ".pkl")
+            path = Path(f"{Path(self.pklfile_prefix, nest)}".removesuffix(".pkl") + ".pkl")
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(format_pickle(records))
         if len(frames) < len(self.frames):
@@ -141,28 +109,7 @@ class KittiMetric(FrameMetric):
         scores = evaluate(truth, found, classes, self.protocol, **self.rules)
         print_table(*scores.table(), file=(text := io.StringIO()))
         print_log("\n".join(["", text.getvalue(), *scores.notes]), logger)
-        return {f"KITTI/{key}": value for key, value in scores.flat().items()}, records
-
-    def score_list(
-        self,
-        results: Sequence[Any],
-        positions: np.ndarray,
-        classes: Sequence[str],
-        reverse_yaw: bool,
-        logger: Any,
-    ) -> tuple[dict[str, float], list[dict]]:
-        """An old-style trainer's list, with a result for each of a dataset's frames in order."""
-        if len(results) != len(positions):
-            raise ConfigError(f"There are {len(results)} results for {len(positions)} frames.")
-        nest = "pts_bbox" if results and "pts_bbox" in results[0] else ""
-        own = (
-            Prediction.of(r[nest] if nest else r, self.box_convention, reverse_yaw) for r in results
-        )
-        figures, records = self.score(
-            dict(zip(positions.tolist(), own, strict=True)), classes, nest, logger
-        )
+        figures = scores.flat()
         if self.box_convention == OLD:  # which knew AP11 alone
-            figures |= {
-                key.replace("_AP11", ""): value for key, value in figures.items() if "_AP11" in key
-            }
-        return {f"{nest}/{key}" if nest else key: value for key, value in figures.items()}, records
+            figures |= {key.replace("_AP11", ""): figures[key] for key in figures if "_AP11" in key}
+        return {f"{nest}/KITTI/{key}".lstrip("/"): value for key, value in figures.items()}, records

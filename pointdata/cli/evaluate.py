@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--split", type=Path, help="the list of frames (default: all that have labels)")
     add("--json", type=Path, metavar="OUT", help="write the figures as one flat object")
     add("--plot", type=Path, metavar="DIR", help="draw the precision-recall curves")
-    add("--classes", nargs="+", metavar="NAME", help="default: those in the results")
+    add("--classes", nargs="+", metavar="NAME", help="default: those in the results and in --iou")
     add("--protocol", choices=["kitti", "lidar"], default="kitti", help="lidar needs no 2D boxes")
     add("--iou", type=_threshold, nargs="+", default=[], metavar="CLASS=IOU", help="thresholds")
     add(

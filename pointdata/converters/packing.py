@@ -79,7 +79,13 @@ def _check_target(out: Path, overwrite: bool) -> None:
         raise ConfigError(f"{out} exists, and is no pack. It is never overwritten: name another.")
     if not overwrite:
         raise ConfigError(f"{out} is a pack already. Give --overwrite to replace it.")
-    if others := set(os.listdir(out)) - {DESCRIPTION, *Description.read(out).files}:
+    try:
+        parts = Description.read(out).files
+    except DataError:
+        raise ConfigError(
+            f"{out} cannot be read as a pack, so it is not replaced. Delete it first."
+        ) from None
+    if others := set(os.listdir(out)) - {DESCRIPTION, *parts}:
         raise ConfigError(f"{out} also holds {min(others)}, which would be lost. Move it first.")
 
 

@@ -13,8 +13,9 @@ from pointdata.datasets.base import shards_by_place
 from pointdata.datasets.classification import ClassificationDataset
 from pointdata.errors import ConfigError, DataError, suggestion
 from pointdata.formats.files import FilePath
-from pointdata.formats.manifest_csv import read_listing
+from pointdata.formats.manifest_csv import Listing, listings_beside, read_listing
 from pointdata.formats.point_files import READERS
+from pointdata.formats.text import is_number
 from pointdata.registry import DATASETS
 from pointdata.stores import FolderStore, open_store
 from pointdata.transforms import LoadPoints
@@ -44,6 +45,8 @@ class FileDataset(ClassificationDataset):
         loads = any(isinstance(step, LoadPoints) for step in self.pipeline.transforms)
         if loader is not None and loads:
             raise ConfigError("give either a loader or a LoadPoints step.")
+        if loader is not None and cache_dir is not None:
+            raise ConfigError("cache_dir cannot tell when a loader changes. Give only one of them.")
         if loader is None and not loads:
             self.pipeline.transforms.insert(0, LoadPoints())
         self.pipeline = with_cache(self.pipeline, cache_dir)
@@ -95,12 +98,14 @@ class FolderDataset(FileDataset):
         data_root: FilePath,
         classes: Sequence[str] | None = None,
         class_pattern: str | None = None,
-        extensions: Sequence[str] | None = None,
+        extensions: str | Sequence[str] | None = None,
         is_valid_file: Callable[[str], bool] | None = None,
+        split: str | None = None,
         backend: str | None = None,
         **settings: Any,
     ) -> None:
         store = open_store(data_root, backend)
+        extensions = [extensions] if isinstance(extensions, str) else extensions
         suffixes = tuple(
             s.lower() for s in extensions or ([""] if is_valid_file else [".bin", *READERS])
         )
@@ -112,17 +117,28 @@ class FolderDataset(FileDataset):
             raise DataError.at(
                 data_root, f"it holds no valid file that ends in {', '.join(suffixes)}."
             )
-        names = [_class_of(store.root, name, class_pattern) for name in files]
+        try:
+            names = [_class_of(store.root, name, class_pattern) for name in files]
+        except re.error as error:
+            raise ConfigError(f"class_pattern is no regular expression: {error}.") from None
+        if {"train"} < {name.lower() for name in names} <= {"train", "val", "test"}:
+            raise ConfigError(f"{data_root} has a folder for each split. Name one as data_root.")
         classes, labels = _labels(names, classes)
         for label in sorted(set(range(len(classes))) - set(labels.tolist())):
             warnings.warn(
                 f"{data_root} has no {classes[label]}. {suggestion(classes[label], names)}",
                 stacklevel=2,
             )
-        kept = labels >= 0
+        rows = [r for r in _rows_of_split(_parts(files), split, len(files)) if labels[r] >= 0]
         super().__init__(
-            store, np.array(files)[kept].tolist(), labels[kept].tolist(), classes, **settings
+            store, [files[r] for r in rows], labels[rows].tolist(), classes, **settings
         )
+
+
+def _parts(files: list[str]) -> list[str] | None:
+    """Each file's split, in ModelNet's layout of `chair/train/...`."""
+    parts = ["".join(name.lower().split("/")[1:-1][:1]) for name in files]
+    return parts if set(parts) <= {"train", "val", "test"} else None
 
 
 def _class_of(root: Path, file: str, pattern: str | None) -> str:
@@ -152,11 +168,15 @@ class ManifestDataset(FileDataset):
         path = Path(data_root or "", ann_file)
         listing = read_listing(path if path.exists() else ann_file)
         store = open_store(data_root or Path(listing.path).parent, backend)
-        names = listing.columns["label"]
-        are_numbers = all(name.isdecimal() and len(name) < 6 for name in names)
-        if are_numbers and not set(names) <= set(classes or ()):  # they are the labels already
-            classes = classes or list(map(str, range(max(map(int, names)) + 1)))
-            names = [classes[int(name)] if int(name) < len(classes) else name for name in names]
+        names, numbers = listing.columns["label"], listing.label_numbers()
+        if numbers is not None:
+            classes = classes or list(map(str, range(max(numbers) + 1)))
+            are_names = any(map(is_number, classes))
+            names = [
+                classes[n] if not are_names and 0 <= n < len(classes) else str(n) for n in numbers
+            ]
+        elif not classes and "split" not in listing.columns:
+            _check_neighbours(listing)
         classes, labels = _labels(names, classes)  # from all rows, so that the splits agree
         for row in np.flatnonzero(labels < 0)[:1]:
             cause = f"{names[row]!r} is not among the classes. {suggestion(names[row], classes)}"
@@ -176,14 +196,22 @@ class ManifestDataset(FileDataset):
             self.extra_keys
         ):
             raise DataError.at(listing.path, f"a column cannot be named {min(taken)}. Rename it.")
-        self._extras = {
-            k: np.array(listing.numbers(k) or listing.columns[k])[rows] for k in self.extra_keys
-        }
+        self._extras = {k: listing.values(k)[rows] for k in self.extra_keys}
 
     def get_data_info(self, index: int) -> Sample:
         return super().get_data_info(index) | {
             k: values.item(index) for k, values in self._extras.items()
         }
+
+
+def _check_neighbours(listing: Listing) -> None:
+    """A val.csv that lacks a class would number the others unlike the train.csv beside it."""
+    own = sorted({name.casefold() for name in listing.columns["label"]})
+    for other in listings_beside(listing.path):
+        theirs = sorted({name.casefold() for name in other.columns["label"]})
+        if moved := [n for label, n in enumerate(own) if n in theirs and theirs.index(n) != label]:
+            cause = f"{other.path} has other classes, so {moved[0]} has two labels. Give `classes`."
+            raise DataError.at(listing.path, cause)
 
 
 def _rows_of_split(column: list[str] | None, split: str | None, count: int) -> list[int]:
@@ -192,6 +220,6 @@ def _rows_of_split(column: list[str] | None, split: str | None, count: int) -> l
     found = [name.lower() for name in column or ()]
     if split != "all" and (split is None or split.lower() not in found):
         raise ConfigError(
-            f"split is {split!r}, and the CSV has {sorted(set(found))}. Give one, or 'all'."
+            f"split is {split!r}, and the dataset has {sorted(set(found))}. Give one, or 'all'."
         )
     return [row for row in range(count) if split == "all" or found[row] == str(split).lower()]

@@ -15,7 +15,7 @@ from pointdata.registry import DATASETS
 from pointdata.stores.hdf5_arrays import ShardedArray, opened
 from pointdata.stores.hdf5_writer import SHARD_LIST
 from pointdata.structures import LiDARPoints
-from pointdata.transforms.sample import Sample
+from pointdata.transforms.sample import Sample, labels_by_name
 
 
 @DATASETS.register_module()
@@ -51,13 +51,18 @@ class HDF5Dataset(ClassificationDataset):
             array.load()
         self._shard_of = np.repeat(np.arange(len(self.paths)), labels.counts)
         self._starts = np.cumsum([0, *labels.counts])
-        self.targets = np.concatenate([_labels(path, label_key) for path in self.paths])
-        most = int(self.targets.max(initial=-1))
-        classes = classes or _classes(self.paths[0]) or list(map(str, range(most + 1)))
-        if most >= len(classes):
-            raise ConfigError(
-                f"the files have the label {most}, but there are {len(classes)} classes."
-            )
+        stored, numbers = (
+            list(map(_classes, self.paths)),
+            [_labels(p, label_key) for p in self.paths],
+        )
+        classes = classes or list(dict.fromkeys(name for names in stored for name in names))
+        classes = classes or list(map(str, range(np.concatenate(numbers).max(initial=-1) + 1)))
+        self.targets = np.concatenate(
+            [
+                _renumbered(path, own, names or classes, classes)
+                for path, own, names in zip(self.paths, numbers, stored, strict=True)
+            ]
+        )
         super().__init__(classes, pipeline, target_transform, test_mode)
 
     def shards(self) -> list[np.ndarray]:
@@ -95,13 +100,14 @@ def _listed(files: Any, root: Path) -> list[str]:
         paths = [path]
     else:
         path = path / SHARD_LIST if path.is_dir() else path
-        names = (
-            Path(line.strip().replace("\\", "/"))
-            for line in read_text(path).split("\n")
-            if line.strip()
-        )
+        lines = filter(None, map(str.strip, read_text(path).replace("\\", "/").split("\n")))
+        paths = [path.parent / line for line in lines]
         # ModelNet40's lists name its files by where its authors kept them.
-        paths = [path.parent / (n if (path.parent / n).exists() else n.name) for n in names]
+        if (
+            not any(listed.parent.is_dir() for listed in paths)
+            and len({p.parent for p in paths}) == 1
+        ):
+            paths = [path.parent / listed.name for listed in paths]
     if not paths:
         raise ConfigError(f"{files} names no file.")
     return [str(path.absolute()) for path in paths]
@@ -119,6 +125,18 @@ def _labels(path: str, key: str) -> np.ndarray:
             path, f"{key!r} is not one label a row. Name per-point arrays in extra_keys."
         )
     return values.ravel().astype(np.int64)
+
+
+def _renumbered(
+    path: str, labels: np.ndarray, own: Sequence[str], classes: Sequence[str]
+) -> np.ndarray:
+    """A file's labels count its `own` classes, whose order may differ."""
+    if (most := labels.max(initial=-1)) >= len(own):
+        raise ConfigError(f"{path} has the label {most}, but there are {len(own)} classes.")
+    targets = np.array(labels_by_name(tuple(own), tuple(classes)), np.int64)[labels]
+    if (targets < 0).any():
+        raise ConfigError(f"{path} has {own[labels[targets.argmin()]]}, which is not in classes.")
+    return targets
 
 
 def _classes(path: str) -> list[str]:

@@ -35,30 +35,48 @@ def read_folders(
         if not allow_missing:
             remedy = "Check --split, write empty files, or give --allow-missing."
             faults.append(DataError.at(result_folder, f"{cause}. {remedy}"))
-    sides = []
-    for folder, files in ((label_folder, truth), (result_folder, found)):
-        paths = [f"{folder}/{files[name]}" if name in files else None for name in names]
-        sides.append(_read_all(paths, folder is result_folder, faults))
+    own, other = (
+        [f"{folder}/{files[name]}" if name in files else None for name in names]
+        for folder, files in ((label_folder, truth), (result_folder, found))
+    )
+    forms = [labels.format_of(filter(None, paths)) for paths in (own, other)]
+    sides = _read_all(own, forms[0], False, faults), _read_all(other, forms[1], True, faults)
+    if forms.count("kitti") == 1 and all(len(side.names) for side in sides):
+        cause = (
+            f"the results are {forms[1]} lines and the labels {forms[0]} lines, so one is in the "
+            "camera's frame and one in the LiDAR's. Write both alike, or score from a trainer."
+        )
+        faults.append(DataError.at(result_folder, cause))
     if faults:
         raise DataError.of_all(faults)
     return sides[0], sides[1], notes
 
 
-def _read_all(paths: list[str | None], with_scores: bool, faults: list[DataError]) -> Annotations:
-    form, frames = labels.format_of(filter(None, paths)), []
+def _read_all(
+    paths: list[str | None], form: str, with_scores: bool, faults: list[DataError]
+) -> Annotations:
+    frames, unscored = [], []
     for path in paths:
         try:
-            frames.append(
-                ([], np.zeros((0, 15))) if path is None else _read(path, form, with_scores)
-            )
+            if path is None:
+                frames.append((list[str](), np.zeros((0, 15))))
+            elif form == "kitti":
+                names, values, lines = kitti_labels.read_labels(path, np.nan if with_scores else 0)
+                for row in np.flatnonzero(np.isnan(values[:, kitti_labels.SCORE])):
+                    values[row, kitti_labels.SCORE] = 0
+                    unscored.append((path, lines[row]))
+                frames.append((names, values))
+            else:
+                frames.append(_read_in_lidar(path, form, with_scores))
         except DataError as fault:
             faults.append(fault)
+    if 0 < len(unscored) < sum(len(names) for names, _ in frames):
+        cause = f"this and {len(unscored) - 1} more lines lack the score that others have. Add it."
+        faults.append(DataError.at(unscored[0][0], cause, unscored[0][1]))
     return Annotations.of_frames(frames)
 
 
-def _read(path: str, form: str, with_scores: bool) -> tuple[list[str], np.ndarray]:
-    if form == "kitti":
-        return kitti_labels.read_labels(path)[:2]
+def _read_in_lidar(path: str, form: str, with_scores: bool) -> tuple[list[str], np.ndarray]:
     reader, convention = labels.FORMATS[form]
     own, scores = labels.read_plain_results(path) if with_scores else (reader(path), np.zeros(1))
     return own.names, values_of_boxes(convention.standard(own.raw, in_camera=False), scores)

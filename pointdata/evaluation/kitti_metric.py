@@ -69,10 +69,10 @@ class KittiMetric(FrameMetric):
             pklfile_prefix,
         )
 
-    def compute_metrics(self, results: list) -> dict[str, float]:
+    def process(self, data_batch: Any, data_samples: Sequence[Mapping[str, Any]]) -> None:
         if self.format_only and not (self.submission_prefix or self.pklfile_prefix):
             raise ConfigError("format_only needs a submission_prefix to write to.")
-        return super().compute_metrics(results)
+        super().process(data_batch, data_samples)
 
     def score(
         self,
@@ -100,6 +100,12 @@ class KittiMetric(FrameMetric):
         if len(frames) < len(self.frames):
             warnings.warn(
                 f"Only {len(frames)} of the {len(self.frames)} frames have results.", stacklevel=2
+            )
+        kept = [prediction.within(self.limits) for prediction in by_position.values()]
+        if dropped := sum(int((~mask).sum()) for mask in kept):
+            total = sum(map(len, kept))
+            print_log(
+                f"{dropped} of {total} boxes are outside pcd_limit_range {self.limits}.", logger
             )
         if self.format_only:
             return {}, records

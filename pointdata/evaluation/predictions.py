@@ -50,6 +50,11 @@ class Prediction(NamedTuple):
         boxes[:, 6] += np.pi * reverse_yaw
         return cls(boxes, scores, labels.astype(np.int64))
 
+    def within(self, limits: Sequence[float] | None) -> np.ndarray:
+        if limits is None:
+            return np.ones(len(self.boxes), bool)
+        return np.all((self.boxes[:, :3] > limits[:3]) & (self.boxes[:, :3] < limits[3:]), axis=1)
+
     def names(self, classes: Sequence[str]) -> list[str]:
         if ((self.labels < 0) | (self.labels >= len(classes))).any():
             raise ConfigError(f"A prediction has a label outside the classes {list(classes)}.")
@@ -65,9 +70,7 @@ def as_result(
 ) -> tuple[list[str], np.ndarray]:
     """The names and values of the boxes whose bottom centre is within `limits`, and that show."""
     boxes, names = prediction.boxes, prediction.names(classes)
-    values, keep = values_of_boxes(boxes, prediction.scores), np.ones(len(boxes), bool)
-    if limits is not None:
-        keep &= ((boxes[:, :3] > limits[:3]) & (boxes[:, :3] < limits[3:])).all(axis=1)
+    values, keep = values_of_boxes(boxes, prediction.scores), prediction.within(limits)
     if uses_camera:
         if frame.calibration is None or frame.image_shape is None:
             raise ConfigError(f"Frame {frame.name} has no camera, so use protocol='lidar'.")

@@ -81,7 +81,7 @@ def evaluate(
 ) -> Scores:
     """Score the detections `found` against the labels of the same frames. Inputs stay as they are.
 
-    By default the classes are those of the detections. See docs/evaluation.md.
+    By default the classes are those detected or given a threshold. See docs/evaluation.md.
     """
     rules = protocol_named(protocol, iou_thresholds, distance_bands)
     if len(truth.starts) != len(found.starts):
@@ -95,9 +95,8 @@ def evaluate(
         for name in (*(CLASSES if protocol == "kitti" else ()), *truth.classes)
     }
     if classes is None:
-        classes = sorted(
-            spellings.get(name.casefold(), name) for name in found.classes if name != DONT_CARE
-        )
+        names = (*found.classes, *(rules.stated.keys() & spellings.keys()))
+        classes = sorted({spellings.get(name.casefold(), name) for name in names} - {DONT_CARE})
     if not classes:
         raise ConfigError(
             "The results hold no detection, so there is no class to score. Name the classes."
@@ -108,6 +107,11 @@ def evaluate(
         Scores(notes=list(doubts.about_results(found, classes))),
         _Matcher(truth, found, rules),
     )
+    left_out = [
+        n for n in truth.classes if n.casefold() not in map(str.casefold, (*classes, DONT_CARE))
+    ]
+    if left_out and protocol != "kitti":
+        scores.notes.append(f"The labels also have {', '.join(left_out)}, which is not scored.")
     for name in classes:
         levels = dict(rules.levels(name, truth, found))
         scores.notes += doubts.about_class(name, truth, found, rules, levels)

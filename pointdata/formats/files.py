@@ -31,3 +31,17 @@ def read_bytes(path: FilePath, start: int = 0, size: int | None = None) -> np.nd
     except OSError as error:
         raise unreadable(path, error) from None
     return data
+
+
+def identity(path: FilePath) -> tuple[int, int]:
+    """Differs once the file has been replaced."""
+    try:
+        status = os.stat(path)
+    except OSError as error:
+        raise unreadable(path, error) from None
+    return status.st_ino, status.st_mtime_ns
+
+
+def check_identity(path: FilePath, known: tuple[int, int]) -> None:
+    if identity(path) != known:
+        raise DataError.at(path, "it has been replaced. Build the dataset again.")

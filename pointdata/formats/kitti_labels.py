@@ -23,11 +23,11 @@ _SPELLINGS = {name.casefold(): name for name in (*CLASSES, DONT_CARE)}
 _LAYOUT = "type truncated occluded alpha left top right bottom h w l x y z ry"
 
 
-def read_labels(path: FilePath) -> tuple[list[str], np.ndarray, list[int]]:
-    """The class names, the (N, 15) numbers after them, and their lines. A missing score is 0."""
+def read_labels(path: FilePath, no_score: float = 0.0) -> tuple[list[str], np.ndarray, list[int]]:
+    """The class names, the (N, 15) numbers after them, and their lines."""
     rows, _ = data_rows(path)
     parsed = each_row(rows, _parse)
-    values = np.array([numbers for _, numbers in parsed]).reshape(-1, 15)
+    values = np.array([[*numbers, no_score][:15] for _, numbers in parsed]).reshape(-1, 15)
     return [name for name, _ in parsed], values, [row.line for row in rows]
 
 
@@ -50,7 +50,7 @@ def _parse(row: Row) -> tuple[str, list[float]]:
             f"{count} fields, of which the first are not {_LAYOUT}. Put further columns last."
         )
     score = row.numbers(words + 14, words + 15) if extra and not extra[0][:1].isalpha() else []
-    return _SPELLINGS.get(name.casefold(), name), [*numbers, *(score or [0.0])]
+    return _SPELLINGS.get(name.casefold(), name), [*numbers, *score]
 
 
 def fields_of(values: np.ndarray, calibration: Calibration) -> dict[str, np.ndarray]:

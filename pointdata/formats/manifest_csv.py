@@ -2,7 +2,13 @@
 
 import csv
 import io
+import re
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
 
 from pointdata.errors import DataError
 from pointdata.formats.files import FilePath
@@ -19,16 +25,28 @@ class Listing:
     lines: list[int]
     columns: dict[str, list[str]]
 
-    def numbers(self, name: str) -> list[float] | None:
-        """A column as numbers, or None if it is text. One that is both is refused."""
+    def label_numbers(self) -> list[int] | None:
+        """The labels, if all are small whole numbers, also as pandas saves them: `2.0`."""
+        texts = self.columns["label"]
+        if texts and all(re.fullmatch(r"-?\d{1,5}(\.0+)?", text) for text in texts):
+            return [int(float(text)) for text in texts]
+        return None
+
+    def values(self, name: str) -> np.ndarray:
+        """A column as whole numbers, numbers or text. One that mixes the last two is refused."""
         texts = self.columns[name]
-        wrong = [row for row, text in enumerate(texts) if not is_number(text)]
-        if 2 * sum(is_number(text.replace(",", ".")) for text in texts) <= len(texts):
-            return None
-        if wrong:
+        is_id = any(re.fullmatch(r"0\d+|\d{20,}", text) for text in texts)
+        if is_id or 2 * sum(is_number(text.replace(",", ".")) for text in texts) <= len(texts):
+            return np.array(texts)
+        if wrong := [row for row, text in enumerate(texts) if not is_number(text)]:
             cause = f"{name} is {texts[wrong[0]]!r}, among numbers. Write a number, with a point."
             raise DataError.at(self.path, cause, self.lines[wrong[0]])
-        return list(map(float, texts))
+        try:
+            return np.array(list(map(int, texts)), np.int64)
+        except OverflowError:
+            return np.array(texts)
+        except ValueError:
+            return np.array(list(map(float, texts)))
 
 
 def _header(cells: list[str]) -> list[str]:
@@ -51,6 +69,16 @@ def read_listing(path: FilePath) -> Listing:
         except csv.Error as error:
             raise DataError.at(path, f"this is not CSV ({error}).", reader.line_num) from None
     raise DataError.at(path, "no row has the headings `path` and `label`. Add such a header.")
+
+
+def listings_beside(path: FilePath) -> Iterator[Listing]:
+    """The other CSVs in a listing's folder that are listings too. Scans may be CSVs as well."""
+    for other in sorted(set(Path(path).parent.glob("*.[cC][sS][vV]")) - {Path(path)}):
+        with suppress(DataError, OSError):
+            with open(other, "rb") as file:
+                has_heading = re.search(rb"(?i)path|file", file.read(4096))
+            if has_heading:
+                yield read_listing(other)
 
 
 def _listing(path: FilePath, header: list[str], rows: list[tuple[int, list[str]]]) -> Listing:

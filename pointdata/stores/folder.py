@@ -1,13 +1,14 @@
 """Files in a folder."""
 
 import os
-import tempfile
+import uuid
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from pointdata.formats.files import FilePath, read_bytes, unreadable
+from pointdata.stores.pack_format import DESCRIPTION
 
 _RUN = 256  # files that are taken to lie together on the disk
 
@@ -29,10 +30,13 @@ class FolderStore:
         return os.path.exists(path)
 
     def files(self) -> list[str]:
-        """All that are not hidden, relative to the root."""
+        """All that are not hidden or part of a pack below, relative to the root."""
         found = []
         for folder, subfolders, names in os.walk(self.root, followlinks=True):
             subfolders[:] = [name for name in subfolders if not name.startswith((".", "__MACOSX"))]
+            if DESCRIPTION in names and folder != str(self.root):
+                subfolders.clear()
+                continue
             inner = Path(folder).relative_to(self.root)
             found += [(inner / name).as_posix() for name in names if not name.startswith(".")]
         return sorted(found)
@@ -52,6 +56,9 @@ class FolderStore:
     def write(self, name: str, data: bytes) -> None:
         """Whole or not at all, also where other processes write the same."""
         self.root.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=self.root, prefix=".", delete=False) as file:
-            file.write(data)
-        os.replace(file.name, self.root / name)
+        draft = self.root / f".{uuid.uuid4().hex}"
+        try:
+            draft.write_bytes(data)
+            draft.replace(self.root / name)
+        finally:
+            draft.unlink(missing_ok=True)

@@ -55,6 +55,7 @@ class ShardedArray:
         self._maps: dict[int, np.ndarray] = {}
         self.is_regular = (
             all(o is None for o in self._offsets)
+            and all(d.kind in "biuf" for _, d, _ in self._layouts)
             and len({(d, s[1:]) for _, d, s in self._layouts}) == 1
         )
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pointdata.formats.files import read_bytes
+from pointdata.formats.files import check_identity, identity, read_bytes
 from pointdata.formats.text import read_text
 from pointdata.stores.backend import Backend
 from pointdata.stores.hdf5_arrays import opened
@@ -21,6 +21,7 @@ class HDF5Backend(Backend):
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
         self._paths = [str(folder / name) for name in read_text(folder / SHARD_LIST).split()]
+        self._identities = list(map(identity, self._paths))
         places = [np.zeros((0, 3), np.int64)]
         for shard, path in enumerate(self._paths):
             with opened(path) as file:
@@ -38,7 +39,9 @@ class HDF5Backend(Backend):
 
     def read(self, number: int) -> np.ndarray:
         shard, start, size = self._places[number].tolist()
-        return read_bytes(self._paths[shard], start, size)
+        data = read_bytes(self._paths[shard], start, size)
+        check_identity(self._paths[shard], self._identities[shard])
+        return data
 
     def shards(self, numbers: np.ndarray) -> np.ndarray:
         return self._places[numbers, 0]

@@ -59,6 +59,8 @@ class HDF5Writer:
     def append(self, row: Mapping[str, Any] | None = None, /, **arrays: Any) -> None:
         """The arrays are copied, so the caller may use them again."""
         own = {name: _own_copy(value) for name, value in {**(row or {}), **arrays}.items()}
+        if texts := [name for name, array in own.items() if array.dtype.kind in "UO"]:
+            raise ValueError(f"{texts[0]} is no array of numbers. Give text as fixed-length bytes.")
         layout = {n: (a.dtype, a.shape[n in self._ragged :]) for n, a in own.items()}
         self._layout = self._layout or layout
         if layout != self._layout:

@@ -11,6 +11,7 @@ import numpy as np
 
 from pointdata.errors import DataError
 from pointdata.extras import require
+from pointdata.formats.files import check_identity, identity
 from pointdata.stores.backend import Backend
 
 FILE = "records.lmdb"
@@ -44,8 +45,7 @@ class LMDBBackend(Backend):
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
         self._path = str((folder / FILE).resolve())
-        status = os.stat(self._path)
-        self._identity = status.st_ino, status.st_mtime_ns
+        self._identity = identity(self._path)
         self._places = self._value(b"places", 0, None).view("<i8").reshape(-1, 3)
 
     @classmethod
@@ -90,9 +90,7 @@ class LMDBBackend(Backend):
             if self._path in _open and _open[self._path][0] != self._identity:
                 _open.pop(self._path)[1].close()  # of a pack that stood here before
             if self._path not in _open:
-                status = os.stat(self._path)
-                if (status.st_ino, status.st_mtime_ns) != self._identity:
-                    raise DataError.at(self._path, "it has been replaced. Build the dataset again.")
+                check_identity(self._path, self._identity)
                 opened = require("lmdb", "lmdb").open(
                     self._path, subdir=False, readonly=True, lock=False
                 )

@@ -32,6 +32,8 @@ for batch in loader:
     evaluator.process(batch["data_samples"], batch)
 figures = evaluator.evaluate(len(loader.dataset))
 json.dump(figures, open(sys.argv[2] + str(loader.sampler.rank), "w"))
+torch.distributed.barrier()
+torch.distributed.destroy_process_group()
 """
 
 

@@ -1,6 +1,6 @@
 """Time and peak memory of turning tables of nuScenes' full size into infos.
 
-The scans are empty files, and all scenes are in val, so that no database is cut.
+Each scan has one point, and all scenes are in val, so that no database is cut.
 """
 
 import json
@@ -60,7 +60,7 @@ def records(root: Path):
                     row = neighbours(scene, number, place=place, count=KEY_FRAMES * rate)
                     name = f"{'samples' if is_key else 'sweeps'}/{channel}/{row['token']:_>66}.bin"
                     if channel == LIDAR:
-                        (root / name).touch()
+                        (root / name).write_bytes(bytes(20))
                     row |= dict(sample_token=sample, ego_pose_token=row["token"], filename=name)
                     row |= dict(calibrated_sensor_token=channel, is_key_frame=is_key)
                     yield "sample_data", dict(row, timestamp=stamp, width=1600, height=900)

@@ -4,13 +4,14 @@ import copy
 import os
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
+from itertools import chain, islice
 from pathlib import Path, PurePath
 from typing import Any
 
 import yaml
 from mmengine.config import Config
 
-from pointdata import old_configs
+from pointdata import limits, old_configs
 from pointdata.errors import ConfigError
 
 _PACKAGE = Path(__file__).parent
@@ -77,9 +78,27 @@ def _read(path: Path) -> Any:
     try:
         if path.suffix in (".yaml", ".yml"):
             _refuse_repeated_keys(yaml.compose(path.read_bytes(), yaml.SafeLoader), set())
-        return Config.fromfile(str(path))
+            _check_limits(yaml.safe_load(path.read_bytes()))  # before aliases are copied out
+        config = Config.fromfile(str(path))
+        _check_limits(dict(config))
+        return config
     except Exception as error:  # a config is code, and may raise anything
         raise ConfigError(f"{path} cannot be read: {type(error).__name__}: {error}") from error
+
+
+def _check_limits(content: Any) -> None:
+    level = [content]
+    for _ in range(limits.CONFIG_DEPTH + 1):
+        holders = (
+            v.values() if isinstance(v, dict) else v
+            for v in level
+            if isinstance(v, dict | list | tuple)
+        )
+        level = list(islice(chain.from_iterable(holders), limits.CONFIG_VALUES + 1))
+        if len(level) > limits.CONFIG_VALUES:
+            raise ValueError(f"it is over the limit of {limits.CONFIG_VALUES:,} values")
+    if level:
+        raise ValueError(f"it is nested over the limit of {limits.CONFIG_DEPTH} levels")
 
 
 def _refuse_repeated_keys(node: Any, seen: set[int]) -> None:

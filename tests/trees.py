@@ -76,7 +76,7 @@ def unpickle(path):
 
 
 def snapshot(folder):
-    files = (path for path in folder.rglob("*") if path.is_file())
+    files = (path for path in folder.rglob("*") if path.is_file() and path.name[-6:] != "-state")
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 

@@ -1,6 +1,6 @@
 """Checking a folder: a raw dataset, the output of a conversion, or both in one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from pointdata.checks.raw import check_raw
 from pointdata.converters.raw_folders import child
 from pointdata.converters.raw_options import RawOptions
 from pointdata.converters.raw_splits import split_lists
-from pointdata.converters.raw_tree import Job, RawTree
+from pointdata.converters.raw_tree import RawTree
 from pointdata.errors import ConfigError, DataError, PointdataError
 from pointdata.formats.files import FilePath
 from pointdata.formats.manifest import SUFFIX, Manifest, manifests_in
@@ -53,7 +53,14 @@ def check_dataset(
                 tree = RawTree(manifest.dataset, source, options)
                 jobs = check_raw(tree, findings, classes, is_trusted, workers, progress)
                 if conversions:
-                    check_age(path, _source_files(tree, jobs), findings)
+                    check_age(
+                        path,
+                        [
+                            *split_lists(tree.root).values(),
+                            *tree.files(jobs),
+                        ],
+                        findings,
+                    )
                     check_frames(path, manifest, jobs, findings)
             except PointdataError as error:
                 findings.add("layout", [DataError.at(source, str(error))])
@@ -75,9 +82,3 @@ def _kind_of(root: Path) -> str:
         child(base, "calib") for base in (child(root, "training"), child(root, "testing"), root)
     )
     return "kitti" if any(next(folder.glob("*.txt"), None) for folder in folders) else "custom"
-
-
-def _source_files(tree: RawTree, jobs: list[Job]) -> Iterator[str | Path]:
-    yield from split_lists(tree.root).values()
-    for job in jobs:
-        yield from (f.path(job.name) for f in vars(tree.part(job)).values() if job.name in f.files)

@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from pointdata.arguments import argument_names, whole_number
+from pointdata.cli.engine_arguments import add_engine_arguments
 from pointdata.cli.printing import progress_bar
 from pointdata.cli.raw_arguments import add_raw_arguments
 from pointdata.errors import ConfigError, suggestion
@@ -35,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--root-path", help="the raw dataset (default: data/DATASET)")
     add("--out-dir", help="where to write (default: the root path)")
     add("--extra-tag", help="the start of the files' names (default: DATASET)")
-    add("--workers", type=int, help="threads (default: one for each core)")
+    add_engine_arguments(parser)
     add("--only-gt-database", action="store_true", help="rebuild the database from the infos")
     add("--schema", help="mmdet3d-1.x (the default), mmdet3d-1.0rc, mmdet3d-0.x or openpcdet")
     add("--with-patches", action="store_true", help="store each object's patch of the image")
@@ -94,7 +95,8 @@ def print_report(report: Report) -> None:
     rows = [["frames", *map(len, report.splits.values())]]
     for name, _ in sum(counts, Counter()).most_common():
         rows.append([name, *(count[name] if count else "-" for count in counts)])
-    print_table(["", *report.splits], rows)
+    if report.splits:
+        print_table(["", *report.splits], rows)
     for note in report.notes:
         print(note)
-    print(f"Written to {report.out_dir}")
+    print(f"{'Written to' if report.splits else 'The outputs are in'} {report.out_dir}")

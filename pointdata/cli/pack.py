@@ -2,6 +2,7 @@
 
 import argparse
 
+from pointdata.cli.engine_arguments import add_engine_arguments
 from pointdata.cli.printing import progress_bar
 
 
@@ -14,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--full-scans", action="store_true", help="pack KITTI's uncropped scans too")
     add("--compress", dest="compressed", action="store_true", help="lossless: smaller, but slower")
     add("--overwrite", action="store_true", help="replace a pack that is there")
-    add("--workers", type=int, help="threads (default: one for each core)")
+    add_engine_arguments(parser)
 
 
 def run(options: argparse.Namespace) -> None:

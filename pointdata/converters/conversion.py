@@ -12,10 +12,12 @@ from pointdata.arguments import construct
 from pointdata.converters.config_writer import config_text
 from pointdata.converters.convention_search import convention_fault
 from pointdata.converters.database_writer import DatabaseWriter, count_points
-from pointdata.converters.output import Output, relative_root
+from pointdata.converters.engine import Engine
+from pointdata.converters.output import CONFIG_SUFFIX, Output, relative_root
 from pointdata.converters.raw_options import RawOptions
 from pointdata.converters.raw_tree import Job, RawTree, Reading
 from pointdata.converters.report import Report, raise_faults
+from pointdata.converters.staging import run_key
 from pointdata.converters.view_crop import cropped, should_crop
 from pointdata.errors import ConfigError, DataError
 from pointdata.formats import infos_v2, schemas
@@ -23,7 +25,7 @@ from pointdata.formats.files import FilePath
 from pointdata.formats.images import read_image
 from pointdata.formats.manifest import Manifest
 from pointdata.formats.pickles import format_pickle, without_garbage_collection
-from pointdata.parallel import Progress, ordered_map
+from pointdata.parallel import Progress
 from pointdata.structures import Frame
 
 _DATASETS = {"kitti": "KittiDataset", "custom": "CustomDataset"}
@@ -36,7 +38,7 @@ def scan_folder(kind: str, tag: str, is_labelled: bool) -> str:
 
 @dataclass
 class _FrameWriter:
-    """The work on one frame, which any thread may do."""
+    """The work on one frame, which any thread or Ray worker may do."""
 
     tree: RawTree
     output: Output
@@ -46,8 +48,12 @@ class _FrameWriter:
     crop: bool
     with_patches: bool
 
-    def __call__(self, job: Job) -> Reading:
-        """Gives the reading with just its objects' points, if they are for the database."""
+    def __call__(self, job: Job) -> tuple[Frame, np.ndarray | None, int, list[DataError]]:
+        """The frame, its objects' points if they are for the database, dropped points, faults."""
+        reading = self._write(job)
+        return reading.frame, reading.points, reading.dropped, reading.faults
+
+    def _write(self, job: Job) -> Reading:
         # After a fault nothing will be published, so the rest is only checked.
         reading = self.tree.read(job, with_points=not self.tree.faults)
         points, reading.points = reading.points, None
@@ -84,10 +90,13 @@ def convert(
     with_patches: bool = False,
     trust_labels: bool = False,
     workers: int | None = None,
+    engine: str = "local",
+    address: str | None = None,
     progress: Progress | None = None,
     **raw_options: Any,
 ) -> Report:
     """Write the infos, the scans as the loader reads them, the object database and a config."""
+    runner = Engine(engine, address, workers)
     tree = RawTree(kind, Path(root_path), construct(RawOptions, raw_options))
     report, tag = (
         Report(Path(out_dir or root_path), notes=tree.notes),
@@ -109,11 +118,22 @@ def convert(
         report.notes.append(
             f"Frames in both train and val: {len(shared)}. Scores will be too high."
         )
+    options = {
+        **tree.options.given(),
+        "extra_tag": tag,
+        "schema": schema,
+        "with_patches": with_patches,
+        "trust_labels": trust_labels,
+    }
+    settings = kind, relative_root(tree.root, report.out_dir), options, splits
+    output = Output(report.out_dir, tag, run_key(settings, tree.files(jobs)))
+    if not tree.faults and output.is_current():
+        return report.unchanged()
     if not trust_labels and (fault := convention_fault(tree, jobs)):
         tree.faults.append(fault)
     crop = should_crop(tree, jobs)
 
-    with Output(report.out_dir, tag) as output:
+    with output.opened():
         output.protect(
             [tree.root / part.scans.name for part in (tree.labelled, tree.unlabelled)],
             [scan_folder(kind, tag, is_labelled) for is_labelled in (True, False)],
@@ -122,16 +142,9 @@ def convert(
             DatabaseWriter(output, tag, [job.name for job in train], layout) if train else None
         )
         writer = _FrameWriter(tree, output, tag, database, set(train), crop, with_patches)
-        frames = _run(writer, jobs, workers, progress)
+        frames = _run(writer, jobs, runner, progress)
         report.splits = {split: [frames[job] for job in listed] for split, listed in splits.items()}
         _note_oddities(report)
-        options = {
-            **tree.options.given(),
-            "extra_tag": tag,
-            "schema": schema,
-            "with_patches": with_patches,
-            "trust_labels": trust_labels,
-        }
         manifest = Manifest(kind, relative_root(tree.root, report.out_dir), options)
         manifest.source = {
             "columns": tree.scans.columns,
@@ -148,16 +161,16 @@ def convert(
 
 
 def _run(
-    writer: _FrameWriter, jobs: list[Job], workers: int | None, progress: Progress | None
+    writer: _FrameWriter, jobs: list[Job], engine: Engine, progress: Progress | None
 ) -> dict[Job, Frame]:
     frames, dropped, tree = {}, 0, writer.tree
-    with closing(ordered_map(writer, jobs, workers)) as readings:
-        for job, reading in zip(jobs, readings, strict=True):
-            frames[job] = reading.frame
-            tree.faults += reading.faults
-            dropped += reading.dropped
-            if writer.database is not None and reading.points is not None:
-                writer.database.append_points(reading.points)
+    with closing(writer.output.staging.map("frames", writer, jobs, engine)) as results:
+        for job, (frame, cut, lost, faults) in zip(jobs, results, strict=True):
+            frames[job] = frame
+            tree.faults += faults
+            dropped += lost
+            if writer.database is not None and cut is not None:
+                writer.database.append_points(cut)
             if progress is not None:
                 progress(len(frames), len(jobs))
     raise_faults(tree.faults)
@@ -218,13 +231,20 @@ def _write_config(writer: _FrameWriter, report: Report, manifest: Manifest) -> N
     text = config_text(
         _DATASETS[writer.tree.kind], writer.tag, report.splits.get("train", []), report.splits
     )
-    path, previous = report.out_dir / f"{writer.tag}_config.py", writer.output.previous
+    path, previous = report.out_dir / (writer.tag + CONFIG_SUFFIX), writer.output.previous
     manifest.config_sha256 = previous.config_sha256 if previous else ""
     if text is None:
         report.notes.append("The training split has no labelled object, so no config was written.")
-    elif path.exists() and hashlib.sha256(path.read_bytes()).hexdigest() != manifest.config_sha256:
+    elif path.exists() and _digest(path.read_bytes()) not in (
+        manifest.config_sha256,
+        _digest(text.encode()),
+    ):
         report.notes.append(f"{path} is yours, and was kept. Delete it to get a new one.")
     else:
         writer.output.write(path.name, text.encode(), is_listed=False)
-        manifest.config_sha256 = hashlib.sha256(text.encode()).hexdigest()
+        manifest.config_sha256 = _digest(text.encode())
         report.notes.append(f"A config for this dataset: {path}")
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

@@ -44,7 +44,7 @@ def rebuild_database(
     if not frames:
         raise DataError.at(infos, "it holds no frames.")
 
-    with Output(report.out_dir, extra_tag) as output:
+    with Output(report.out_dir, extra_tag).opened() as output:
         root = Path(root_path) if Path(root_path).is_dir() else report.out_dir
         manifest = output.previous or Manifest("kitti", relative_root(root, report.out_dir))
         schema = schema or manifest.options.get("schema") or _schema_of(infos)

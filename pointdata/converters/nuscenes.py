@@ -10,10 +10,12 @@ import numpy as np
 
 from pointdata.arguments import whole_number
 from pointdata.converters.database_writer import DatabaseWriter, count_points
+from pointdata.converters.engine import Engine
 from pointdata.converters.nuscenes_items import LABELS, category_of, to_item
 from pointdata.converters.output import Output, relative_root
 from pointdata.converters.raw_splits import split_lists
 from pointdata.converters.report import Report, raise_faults
+from pointdata.converters.staging import run_key
 from pointdata.errors import ConfigError, DataError
 from pointdata.extras import require
 from pointdata.formats.files import FilePath
@@ -26,7 +28,7 @@ from pointdata.formats.schemas import NUSCENES
 from pointdata.formats.text import read_rows
 from pointdata.ops.rows import finite_rows
 from pointdata.ops.sweeps import merge_sweeps
-from pointdata.parallel import Progress, ordered_map
+from pointdata.parallel import Progress
 from pointdata.structures import Frame
 
 # For each --version: the folders of tables, and for each its splits under the devkit's names.
@@ -52,10 +54,13 @@ def convert_nuscenes(
     version: str = "v1.0",
     max_sweeps: int = 10,
     workers: int | None = None,
+    engine: str = "local",
+    address: str | None = None,
     progress: Progress | None = None,
 ) -> Report:
     """Write the infos and the object database. See docs/nuscenes.md."""
     root, report = Path(root_path), Report(Path(out_dir or root_path))
+    runner = Engine(engine, address, workers)
     whole_number("--max-sweeps", max_sweeps)
     if version not in _VERSIONS:
         raise ConfigError(f"--version is one of {list(_VERSIONS)}, not {version!r}.")
@@ -80,21 +85,44 @@ def convert_nuscenes(
     files = {
         f"{d}/{n}" for d in FOLDERS.values() if (root / d).is_dir() for n in os.listdir(root / d)
     }
-    with Output(report.out_dir, extra_tag) as output, without_garbage_collection():
-        writer = _Writer(root, output, extra_tag, max_sweeps, files, [], workers, progress)
-        for release, splits in releases.items():
-            scenes = _scene_lists(root, splits)
+    scenes = {release: _scene_lists(root, splits) for release, splits in releases.items()}
+    listed = [(split, sorted(names)) for own in scenes.values() for split, names in own.items()]
+    inputs = [path for release in releases for path in sorted((root / release).glob("*.json"))]
+    key = run_key(
+        (manifest.source_root, options, listed), [*inputs, *(f"{root}/{n}" for n in sorted(files))]
+    )
+    if (output := Output(report.out_dir, extra_tag, key)).is_current():
+        return report.unchanged()
+    with output.opened(), without_garbage_collection():
+        writer = _Writer(root, output, extra_tag, max_sweeps, files, [])
+        for release in releases:
             tables = Tables(root / release)
-            for split, tokens in _key_frames(tables, scenes, files, report.notes).items():
-                report.splits[split] = writer.write(tables, split, tokens, manifest)
+            for split, tokens in _key_frames(tables, scenes[release], files, report.notes).items():
+                manifest.infos[f"{extra_tag}_infos_{split}.pkl"] = FOLDERS
+                report.splits[split] = writer.write(tables, split, tokens, runner, progress)
             del tables  # before the next are read
         if not report.splits:
             raise DataError(f"No scene of the splits has its scans in {root / FOLDERS['scans']}.")
         raise_faults(writer.faults)
         if writer.database is not None:
             manifest.databases = writer.database.finish(report.splits["train"])
+        _keep_other_release(manifest, output.previous, releases)
         report.note_removed(output.publish(manifest))
     return report
+
+
+def _keep_other_release(manifest: Manifest, previous: Manifest | None, releases: dict) -> None:
+    """The test set is a download of its own, and may be converted before or after the rest."""
+    if previous is None or "v1.0-mini" in (previous.options.get("version"), *releases):
+        return
+    has_trainval, has_test = (releases.keys() >= own.keys() for own in (_TRAINVAL, _TEST))
+
+    def stays(name: str) -> bool:
+        return not (has_test if name.endswith("_infos_test.pkl") else has_trainval)
+
+    manifest.files += filter(stays, previous.files)
+    manifest.infos |= {name: own for name, own in previous.infos.items() if stays(name)}
+    manifest.databases |= {name: own for name, own in previous.databases.items() if stays(name)}
 
 
 def _scene_lists(root: Path, splits: dict[str, str]) -> dict[str, set[str]]:
@@ -128,6 +156,7 @@ def _key_frames(
         notes.append(f"Scenes in both train and val: {len(twice)}. Scores will be too high.")
     for cause, skipped in (
         ("in no split", sorted(set(names.values()) - listed)),
+        ("that the tables lack", sorted(listed - set(names.values()))),
         ("without scans", sorted(n for t, n in names.items() if n in listed and t not in present)),
     ):
         if skipped:
@@ -151,12 +180,15 @@ class _Writer:
     max_sweeps: int
     files: set[str]
     faults: list[DataError]
-    workers: int | None
-    progress: Progress | None
     database: DatabaseWriter | None = None
 
     def write(
-        self, tables: Tables, split: str, tokens: list[str], manifest: Manifest
+        self,
+        tables: Tables,
+        split: str,
+        tokens: list[str],
+        engine: Engine,
+        progress: Progress | None,
     ) -> list[Frame]:
         """The infos go out entry by entry: all of them as dicts would take gigabytes."""
         if split == "train":
@@ -183,12 +215,13 @@ class _Writer:
                     if self.database is not None and result[2] is not None:
                         self.database.append_points(result[2])
                     yield result[0]
-                if self.progress is not None:
-                    self.progress(done, len(tokens))
+                if progress is not None:
+                    progress(done, len(tokens))
 
         name = f"{self.tag}_infos_{split}.pkl"
-        manifest.infos[name] = FOLDERS
-        with closing(ordered_map(convert, range(len(tokens)), self.workers)) as results:
+        with closing(
+            self.output.staging.map(split, convert, range(len(tokens)), engine)
+        ) as results:
             write_infos_in_parts(self.output.staged(name), _metainfo(tables, tokens), parts())
         return frames
 
@@ -200,10 +233,10 @@ class _Writer:
             frame.objects,
         )
         frame.sweeps = frame.calibration = None
-        if missing := [name for name in names if name not in self.files]:
-            raise DataError.of_all(
-                [DataError.at(self.root / name, "the file is missing") for name in missing]
-            )
+        lost = [n for n in names if n not in self.files or not os.path.getsize(f"{self.root}/{n}")]
+        if lost:
+            cause = "the file is missing or empty. Download it again."
+            raise DataError.of_all([DataError.at(self.root / name, cause) for name in lost])
         if not is_train or not objects or sweeps is None or self.database is None:
             return None
         rows = [
@@ -217,8 +250,9 @@ class _Writer:
             for n in names[: 1 + _DATABASE_SWEEPS]
         )
         placed = list(zip(clouds, sweeps.matrices, sweeps.lags.tolist(), strict=False))
+        padding = min(self.max_sweeps, _DATABASE_SWEEPS)
         cut = count_points(
-            frame.objects, merge_sweeps(key, placed, range(POINT_WIDTH), True, _DATABASE_SWEEPS)
+            frame.objects, merge_sweeps(key, placed, range(POINT_WIDTH), True, padding)
         )
         self.database.write_objects(frame, cut)
         return cut

@@ -3,15 +3,17 @@
 import filecmp
 import os
 import shutil
-import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
-from types import TracebackType
 from typing import Any
 
+from pointdata.converters.staging import Staging, locked, state_of
 from pointdata.errors import ConfigError
 from pointdata.formats.manifest import SUFFIX, Manifest, manifests_in, read_manifest
+
+CONFIG_SUFFIX = "_config.py"
 
 
 def relative_root(root: Path, out_dir: Path) -> str:
@@ -21,50 +23,56 @@ def relative_root(root: Path, out_dir: Path) -> str:
 class Output:
     """Collects files in a staging folder, and moves them into `folder` on `publish`.
 
-    Whatever goes wrong before that leaves `folder` as it was.
+    Whatever goes wrong before that leaves `folder` as it was. `key` is the `run_key`.
     """
 
-    def __init__(self, folder: Path, tag: str) -> None:
+    def __init__(self, folder: Path, tag: str, key: str | None = None) -> None:
         if not tag or Path(tag).name != tag:
             raise ConfigError(f"The tag starts file names, so it cannot be {tag!r}.")
-        self.folder = folder
+        self.folder, self._key = folder, key
         self.manifest_path = folder / f"{tag}{SUFFIX}"
-        self._files: set[str] = set()
-        self._subfolders: set[str] = set()
+        self._lock = folder / ".pointdata-lock"
+        self._receipt = folder / f".pointdata-{tag}-state"
+        self.staging = Staging(folder / ".pointdata-staging", key)
+        self._unlisted: set[str] = set()
 
-    def __enter__(self) -> "Output":
-        self._created = [path for path in (self.folder, *self.folder.parents) if not path.exists()]
-        self.previous = read_manifest(self.manifest_path) if self.manifest_path.exists() else None
+    def is_current(self) -> bool:
+        """Whether a run with this key has ended here, and its outputs are as it left them."""
+        if self._lock.exists():  # of a run that goes on, or that left things to clear away
+            return False
         try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            self._staging = tempfile.mkdtemp(prefix=".pointdata-staging-", dir=self.folder)
-        except OSError as error:
-            raise ConfigError(
-                f"Cannot write to {self.folder} ({error.strerror}). Give another --out-dir."
-            ) from None
-        return self
+            return self._receipt.read_text() == self._state(read_manifest(self.manifest_path))
+        except (OSError, ValueError):
+            return False
 
-    def __exit__(self, kind: type | None, error: Any, traceback: TracebackType | None) -> None:
-        shutil.rmtree(self._staging, ignore_errors=True)
-        for path in self._created:
-            if not any(path.iterdir()):
-                path.rmdir()
+    def _state(self, manifest: Manifest) -> str:
+        config = self.manifest_path.name.removesuffix(SUFFIX) + CONFIG_SUFFIX
+        names = (self.manifest_path.name, config, *manifest.files)
+        return state_of(self._key, (f"{self.folder}/{name}" for name in names))
+
+    @contextmanager
+    def opened(self) -> Iterator["Output"]:
+        created = [path for path in (self.folder, *self.folder.parents) if not path.exists()]
+        try:
+            with locked(self._lock, self.folder):
+                exists = self.manifest_path.exists()
+                self.previous = read_manifest(self.manifest_path) if exists else None
+                with self.staging:
+                    yield self
+        finally:
+            for path in created:
+                with suppress(OSError):  # it is not empty
+                    path.rmdir()
 
     def staged(self, name: str) -> str:
-        """Where to write the output with this relative name. Any thread may call it."""
-        subfolder = name.rpartition("/")[0]
-        if subfolder not in self._subfolders:
-            os.makedirs(f"{self._staging}/{subfolder}", exist_ok=True)
-            self._subfolders.add(subfolder)
-        self._files.add(name)
-        return f"{self._staging}/{name}"
+        return self.staging.path(name)
 
     def write(self, name: str, data: Any, is_listed: bool = True) -> None:
         """A file that is not listed in the manifest is never removed."""
         with open(self.staged(name), "wb") as file:
             file.write(data)
         if not is_listed:
-            self._files.remove(name)
+            self._unlisted.add(name)
 
     def protect(self, inputs: Iterable[Path], outputs: Iterable[str]) -> None:
         """Refuse output folders that are input folders, by way of a link."""
@@ -81,22 +89,32 @@ class Output:
 
         `manifest.files` comes with the earlier outputs that still belong. Gives those removed.
         """
-        manifest = replace(manifest, files=sorted({*manifest.files, *self._files}))
+        manifest = replace(
+            manifest, files=sorted({*manifest.files, *self.staging.files} - self._unlisted)
+        )
         earlier = self.previous.files if self.previous else []
         outdated = set(earlier) - set(manifest.files) - self._files_of_other_tags()
+        config = self.previous.config_sha256 if self.previous else ""  # which is still in place
         self._write_manifest(
-            replace(manifest, complete=False, files=sorted({*earlier, *manifest.files}))
+            replace(
+                manifest,
+                complete=False,
+                files=sorted({*earlier, *manifest.files}),
+                config_sha256=config,
+            )
         )
-        for entry in sorted(Path(self._staging).iterdir()):
-            _move_into_place(entry, self.folder / entry.name)
+        for top in sorted({name.partition("/")[0] for name in self.staging.files}):
+            _move_into_place(self.staging.folder / top, self.folder / top)
         for name in map(PurePosixPath, outdated):
             if not name.is_absolute() and ".." not in name.parts:
                 (self.folder / name).unlink(missing_ok=True)
         self._write_manifest(manifest)
+        with suppress(OSError):  # without it, the next run only takes longer
+            self._receipt.write_text(self._state(manifest))
         return sorted(outdated)
 
     def _write_manifest(self, manifest: Manifest) -> None:
-        draft = Path(self._staging, self.manifest_path.name)
+        draft = self.staging.folder / self.manifest_path.name
         draft.write_bytes(manifest.to_bytes())
         draft.replace(self.manifest_path)
 
@@ -106,7 +124,7 @@ class Output:
         for tag, manifest in manifests_in(self.folder).items():
             if tag + SUFFIX != self.manifest_path.name:
                 claimed.update(manifest.files)
-            for name in sorted(claimed & self._files):
+            for name in sorted(claimed & self.staging.files):
                 target = self.folder / name
                 if target.exists() and not filecmp.cmp(self.staged(name), target, shallow=False):
                     raise ConfigError(

@@ -2,20 +2,24 @@
 
 import os
 import shutil
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
+from itertools import accumulate, groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from pointdata.converters.engine import Engine
 from pointdata.converters.pack_contents import Contents, contents_of
 from pointdata.converters.report import raise_faults
+from pointdata.converters.staging import Staging, locked, run_key
 from pointdata.errors import ConfigError, DataError
 from pointdata.formats.files import FilePath, read_bytes, unreadable
 from pointdata.parallel import Progress, ordered_map
-from pointdata.stores.backend import backend_named
+from pointdata.stores.backend import ShardedBackend, backend_named
 from pointdata.stores.pack import UNFINISHED
 from pointdata.stores.pack_format import (
     DESCRIPTION,
@@ -37,6 +41,8 @@ def pack_dataset(
     compressed: bool = False,
     overwrite: bool = False,
     workers: int | None = None,
+    engine: str = "local",
+    address: str | None = None,
     progress: Progress | None = None,
 ) -> Description:
     """The pack is made beside `out`, and takes that name when it is whole. See docs/stores.md."""
@@ -45,30 +51,47 @@ def pack_dataset(
         raise ConfigError(
             f"{source} is a pack already." if source.exists() else f"There is no {source}."
         )
-    _check_target(out, overwrite)
-    contents = contents_of(source, with_images, full_scans)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    _check_room(contents, out)
-    staging = out.with_name(UNFINISHED + out.name)
-    shutil.rmtree(staging, ignore_errors=True)
-    staging.mkdir()
-    try:
-        with (
-            ThreadPoolExecutor(1) as beside,
-            closing(_records(contents, compressed, workers, progress)) as records,
-        ):
-            plain = beside.submit(contents.write_plain_files, staging)
-            kind.write(staging, records, contents.classes)
+    runner = Engine(engine, address, workers)
+    if engine != "local" and not issubclass(kind, ShardedBackend):
+        raise ConfigError(f"{backend} has one writer. Give --backend hdf5 with --engine {engine}.")
+    folder, old = (out.with_name(f"{UNFINISHED}{part}{out.name}") for part in ("", "old-"))
+    with locked(out.with_name(f"{UNFINISHED}lock-{out.name}"), out):
+        if old.exists() and not out.exists():  # a run was killed between its two renames
+            old.rename(out)
+        shutil.rmtree(old, ignore_errors=True)
+        _check_target(out, overwrite)
+        contents = contents_of(source, with_images, full_scans)
+        key = run_key(
+            (backend, compressed, contents.classes, list(contents.records)),
+            [*contents.records.values(), *contents.copies],
+        )
+        resumes = issubclass(kind, ShardedBackend)
+        with Staging(folder, key if resumes else None) as staging, ThreadPoolExecutor(1) as beside:
+            sizes = _checked_sizes(contents, folder)
+            plain = beside.submit(contents.write_plain_files, folder)
+            paths = list(contents.records.values())
+            if issubclass(kind, ShardedBackend):
+                write = partial(_write_shard, kind, staging, contents.classes, compressed)
+                shards = _shards(paths, sizes, kind.SHARD_BYTES)
+                with closing(staging.map("shards", write, shards, runner)) as counts:
+                    for done in accumulate(counts):
+                        if progress is not None:
+                            progress(done, len(paths))
+                kind.finish(folder, len(shards))
+            else:
+                with closing(_records(paths, compressed, workers, progress)) as records:
+                    kind.write(folder, records, contents.classes)
             plain.result()
-        np.save(staging / INDEX, index_of(list(contents.records)))
-        files = {
-            p.name: (p.stat().st_size, checksum(p, workers)) for p in sorted(staging.iterdir())
-        }
-        description = Description(backend, compressed, contents.classes, files)
-        description.write(staging)
-        _publish(staging, out)
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
+            np.save(folder / INDEX, index_of(list(contents.records)))
+            parts = (p for p in sorted(folder.iterdir()) if p.is_file())
+            files = {p.name: (p.stat().st_size, checksum(p, workers)) for p in parts}
+            description = Description(backend, compressed, contents.classes, files)
+            staging.forget_progress()
+            description.write(folder)
+            if out.exists():
+                out.rename(old)
+            folder.rename(out)
+        shutil.rmtree(old, ignore_errors=True)
     return description
 
 
@@ -89,46 +112,57 @@ def _check_target(out: Path, overwrite: bool) -> None:
         raise ConfigError(f"{out} also holds {min(others)}, which would be lost. Move it first.")
 
 
-def _check_room(contents: Contents, out: Path) -> None:
-    needed, faults = contents.database_bytes, list[DataError]()
+def _checked_sizes(contents: Contents, staging: Path) -> list[int]:
+    """Of the records, then of the copies. All are there, and the disk has room for them."""
+    sizes, faults = [], list[DataError]()
     for path in (*contents.records.values(), *contents.copies):
         try:
-            needed += path.stat().st_size
+            sizes.append(path.stat().st_size)
         except OSError as error:
             faults.append(unreadable(path, error))
+    needed = sum(sizes) + contents.database_bytes - sum(p.stat().st_size for p in staging.iterdir())
     raise_faults(
         faults if contents.records else [DataError.at(contents.root, "there is nothing to pack.")]
     )
-    if (free := shutil.disk_usage(out.parent).free) < 1.05 * needed:
+    if (free := shutil.disk_usage(staging).free) < 1.05 * needed:
         raise ConfigError(
-            f"The pack needs up to {1.05 * needed / 1e6:,.0f} MB, and {out.parent} has "
+            f"The pack needs up to {1.05 * needed / 1e6:,.0f} MB, and {staging.parent} has "
             f"{free / 1e6:,.0f} MB free. Make room, or pack to another disk."
         )
+    return sizes
+
+
+def _read(paths: list[Path], compressed: bool) -> list[Any]:
+    return [
+        compress(data) if compressed else data.data.toreadonly() for data in map(read_bytes, paths)
+    ]
 
 
 def _records(
-    contents: Contents, compressed: bool, workers: int | None, progress: Progress | None
+    paths: list[Path], compressed: bool, workers: int | None, progress: Progress | None
 ) -> Any:
-    def read(paths: list[Path]) -> list[Any]:
-        return [
-            compress(data) if compressed else data.data.toreadonly()
-            for data in map(read_bytes, paths)
-        ]
-
-    every, done = list(contents.records.values()), 0
-    runs: Iterator[list[Path]] = (every[start : start + 8] for start in range(0, len(every), 8))
-    with closing(ordered_map(read, runs, workers, ahead=2)) as results:
+    runs, done = (paths[start : start + 8] for start in range(0, len(paths), 8)), 0
+    with closing(ordered_map(partial(_read, compressed=compressed), runs, workers, 2)) as results:
         for records in results:
             yield from records
             done += len(records)
             if progress is not None:
-                progress(done, len(every))
+                progress(done, len(paths))
 
 
-def _publish(staging: Path, out: Path) -> None:
-    old = out.with_name(f"{UNFINISHED}old-{out.name}")
-    shutil.rmtree(old, ignore_errors=True)
-    if out.exists():
-        out.rename(old)
-    staging.rename(out)
-    shutil.rmtree(old, ignore_errors=True)
+def _shards(paths: list[Path], sizes: list[int], limit: int) -> list[tuple[int, list[Path]]]:
+    ends = np.cumsum(np.add(sizes[: len(paths)], 200)) // limit  # each record costs a little more
+    groups = groupby(zip(ends.tolist(), paths, strict=True), itemgetter(0))
+    return list(enumerate([path for _, path in group] for _, group in groups))
+
+
+def _write_shard(
+    kind: type[ShardedBackend],
+    staging: Staging,
+    classes: list[str],
+    compressed: bool,
+    shard: tuple[int, list[Path]],
+) -> int:
+    number, paths = shard
+    kind.write_shard(staging.path, number, _read(paths, compressed), classes)
+    return len(paths)

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from pointdata import limits
 from pointdata.converters.raw_options import RawOptions
 from pointdata.errors import ConfigError, DataError
 from pointdata.formats import point_files, scans
@@ -34,9 +35,11 @@ class ScanReader:
         for path in samples:
             with suppress(DataError):  # it is named when its frame is read
                 if _is_headerless(path):
-                    headerless.append(read_bytes(path))
+                    headerless.append(read_bytes(path, limit=limits.FILE_BYTES))
                 elif found is None:
-                    found = list(point_files.parse_columns(read_bytes(path), path))
+                    found = list(
+                        point_files.parse_columns(read_bytes(path, limit=limits.FILE_BYTES), path)
+                    )
         self._width = settle_width([scan for scan in headerless if len(scan)], options.point_width)
         if options.point_width and not headerless:
             raise ConfigError(
@@ -69,7 +72,7 @@ class ScanReader:
 
     def read(self, path: str) -> tuple[np.ndarray, np.ndarray, int]:
         """The finite points; what was taken from their positions; how many others there were."""
-        data = read_bytes(path)
+        data = read_bytes(path, limit=limits.FILE_BYTES)
         if not len(data):
             self.check_size(path)
         if _is_headerless(path):

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -83,6 +83,12 @@ class RawTree:
 
     def part(self, job: Job) -> Part:
         return self.labelled if job.is_labelled else self.unlabelled
+
+    def files(self, jobs: Iterable[Job]) -> Iterator[str]:
+        """All that the frames may be read from."""
+        for job in jobs:
+            folders = vars(self.part(job)).values()
+            yield from (folder.path(job.name) for folder in folders if folder.files)
 
     def splits(self, needs_lists: bool) -> dict[str, list[Job]]:
         """Those that have frames. Faults in the lists are added to `faults`."""

@@ -10,9 +10,14 @@ from pointdata.structures import Frame
 
 @dataclass
 class Report:
+    """`splits` is empty if there was nothing to do."""
+
     out_dir: Path
     splits: dict[str, list[Frame]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+
+    def unchanged(self) -> "Report":
+        return Report(self.out_dir, notes=["Nothing has changed since the last conversion."])
 
     def note_removed(self, files: list[str]) -> None:
         if files:

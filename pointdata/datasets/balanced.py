@@ -1,7 +1,7 @@
 """Class-balanced resampling (Zhu et al., 2019)."""
 
 import warnings
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -30,6 +30,8 @@ class CBGSDataset(DatasetWrapper):
 
     The draw depends on `seed` alone, so it is the same on every rank and after a resume.
     """
+
+    FIXED: ClassVar = {"lazy_init": False}
 
     def __init__(self, dataset: Any, seed: int = 0, **inherited: Any) -> None:
         arguments.known_keys("CBGSDataset", inherited, _LEFT_BY_MERGING)

@@ -14,7 +14,8 @@ from pointdata import arguments
 from pointdata.datasets.base import Dataset, draw_of, shards_by_place
 from pointdata.datasets.locations import info_file, locate
 from pointdata.datasets.scoring import Scoring
-from pointdata.errors import ConfigError, PipelineError, PointdataError, suggestion
+from pointdata.datasets.skipping import SkippedFrames
+from pointdata.errors import ConfigError, DataError, PipelineError, PointdataError, suggestion
 from pointdata.formats.camera_frame import plane_to_lidar
 from pointdata.formats.conventions import OLD, OURS, checked
 from pointdata.formats.files import FilePath
@@ -67,6 +68,7 @@ class DetectionDataset(Dataset, Scoring):
         test_mode: bool = False,
         filter_empty_gt: bool = True,
         max_refetch: int = 1000,
+        skip_damaged: bool = False,
         indices: int | Sequence[int] | None = None,
         pcd_limit_range: Sequence[float] | None = None,
         cache_dir: FilePath | None = None,
@@ -103,6 +105,9 @@ class DetectionDataset(Dataset, Scoring):
         if modality.get("use_camera") and not all(frame.image_file for frame in frames):
             raise ConfigError(f"use_camera is on, but {self.ann_file} has frames without images.")
         self.frames = FrameTable(frames, list(map(_lidar_plane, frames)))
+        if skip_damaged and test_mode:
+            raise ConfigError("skip_damaged is for training: a score must cover every frame.")
+        self._skipped = SkippedFrames(len(frames)) if skip_damaged else None
         self.classes = self._choose_classes(classes)
         self._split_objects()
         widths = frozenset(self.frames.point_widths.tolist())
@@ -183,6 +188,11 @@ class DetectionDataset(Dataset, Scoring):
     def thread_safe(self) -> bool:
         """A user's subclass may draw from the global generators, unless it says otherwise."""
         return is_ours(self) and self.pipeline.thread_safe
+
+    @property
+    def skipped_frames(self) -> list[str]:
+        """Those that `skip_damaged` has passed over so far, in any of this rank's workers."""
+        return self.frames.names[self._skipped.positions()].tolist() if self._skipped else []
 
     def shards(self) -> list[np.ndarray]:
         paths = [f"{self.locations.scans}/{name}" for name in self.frames.scan_files.tolist()]
@@ -274,11 +284,17 @@ class DetectionDataset(Dataset, Scoring):
             if needs_boxes and not len(sample["gt_labels_3d"]):
                 causes.append("the frame had no object of those classes")
             else:
-                result, step = self.pipeline.run(sample)
-                if step is None or (result is not None and not needs_boxes):
-                    return self._delivered(result)
-                outcome = "returned None" if result is None else "removed every box"
-                causes.append(f"{step_name(step)} {outcome}")
+                try:
+                    result, step = self.pipeline.run(sample)
+                except DataError as fault:
+                    if self._skipped is None or not self._skipped.take(position, sample, fault):
+                        raise
+                    causes.append("the scan was damaged")
+                else:
+                    if step is None or (result is not None and not needs_boxes):
+                        return self._delivered(result)
+                    outcome = "returned None" if result is None else "removed every box"
+                    causes.append(f"{step_name(step)} {outcome}")
             others = self._frames_with_objects if needs_boxes else range(len(self))
             if not len(others):
                 break

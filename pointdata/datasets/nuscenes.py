@@ -6,6 +6,7 @@ import numpy as np
 
 from pointdata.arguments import whole_number
 from pointdata.datasets.detection import DetectionDataset
+from pointdata.errors import ConfigError
 from pointdata.formats.nuscenes_infos import CLASSES, FOLDERS
 from pointdata.registry import DATASETS
 from pointdata.structures import Frame
@@ -33,7 +34,10 @@ class NuScenesDataset(DetectionDataset):
         self.with_velocity, self.use_valid_flag = with_velocity, use_valid_flag
         self.load_interval = whole_number("load_interval", load_interval, 1)
         super().__init__(*given, **settings)
-        self.metric_settings |= {
+        if self.metric_settings:
+            raise ConfigError("pcd_limit_range is KITTI's. nuScenes has a range for each class.")
+        self.metric_settings = {
+            "modality": settings.get("modality"),
             "data_root": self.locations.roots[-1],
             "eval_version": eval_version,
         }

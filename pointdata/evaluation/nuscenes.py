@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 
 from pointdata import arguments
-from pointdata.errors import ConfigError
+from pointdata.errors import ConfigError, PipelineError
 from pointdata.evaluation.frame_metric import FrameMetric
 from pointdata.evaluation.predictions import Prediction
 from pointdata.extras import require
 from pointdata.formats.conventions import CENTRED, OURS, from_ours
 from pointdata.formats.files import FilePath, read_bytes
+from pointdata.formats.manifest import manifest_of
 from pointdata.formats.nuscenes_infos import CLASSES
 from pointdata.formats.pickles import parse_pickle
 from pointdata.registry import METRICS
@@ -73,6 +74,7 @@ class NuScenesMetric(FrameMetric):
         data_root: FilePath,
         ann_file: FilePath,
         metric: str = "bbox",
+        modality: Mapping[str, bool] | None = None,
         format_only: bool = False,
         jsonfile_prefix: FilePath | None = None,
         eval_version: str = "detection_cvpr_2019",
@@ -84,46 +86,63 @@ class NuScenesMetric(FrameMetric):
         arguments.local_storage(backend_args)
         if metric != "bbox" or (format_only and not jsonfile_prefix):
             raise ConfigError("metric can only be 'bbox', and format_only needs a jsonfile_prefix.")
-        if not format_only:
-            require("nuscenes", "nuscenes")  # now, and not after the first epoch
         super().__init__(ann_file, box_convention, collect_device, prefix)
-        self.data_root, self.ann_file, self.eval_version = data_root, ann_file, eval_version
+        self.data_root, self.modality = data_root, {"use_lidar": True, **(modality or {})}
         self.format_only, self.jsonfile_prefix = format_only, jsonfile_prefix
+        if not format_only:  # now, and not after a pass over the frames
+            self._prepare_scoring(ann_file, eval_version)
+
+    def _prepare_scoring(self, ann_file: FilePath, eval_version: str) -> None:
+        infos = parse_pickle(read_bytes(ann_file), ann_file)
+        self._version = (infos.get("metainfo") or infos["metadata"])["version"]
+        if all(frame.objects is None for frame in self.frames):
+            raise ConfigError(f"{ann_file} has no labels. Give format_only and a jsonfile_prefix.")
+        if manifest := manifest_of(Path(ann_file)):
+            roots = self.data_root, Path(ann_file).parent / manifest.source_root
+            self.data_root = roots[not Path(roots[0], self._version).is_dir()]
+        if not Path(self.data_root, self._version).is_dir():
+            remedy = "Give the metric the download as data_root, or the dataset as source_root."
+            raise ConfigError(f"{self.data_root} has no tables {self._version}. {remedy}")
+        try:
+            configs = require("nuscenes.eval.detection.config", "nuscenes")
+            self._rules = configs.config_factory(eval_version)
+        except AssertionError:
+            raise ConfigError(f"The devkit has no eval_version {eval_version!r}.") from None
 
     def score(
         self, by_position: Mapping[int, Prediction], classes: Sequence[str], nest: str, logger: Any
     ) -> tuple[dict[str, float], Any]:
+        classes = [name.lower() for name in classes]
         if unknown := set(classes) - set(CLASSES):
             raise ConfigError(f"nuScenes scores none of {sorted(unknown)}.")
         frames = ((self.frames[position], own) for position, own in sorted(by_position.items()))
         results = {frame.name: list(_entries(own, classes, frame)) for frame, own in frames}
         meta = {
-            f"use_{name}": name == "lidar"
+            f"use_{name}": bool(self.modality.get(f"use_{name}"))
             for name in ("lidar", "camera", "radar", "map", "external")
         }
         with tempfile.TemporaryDirectory() as spare:
             path = Path(self.jsonfile_prefix or spare, nest, "results_nusc.json")
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(json.dumps({"meta": meta, "results": results}))
-            figures = {} if self.format_only else self._devkit_scores(path, classes)
+            figures = {} if self.format_only else {"NDS": 0.0, "mAP": 0.0}
+            if figures and any(results.values()):  # the devkit fails on no box at all
+                figures = self._devkit_scores(path, classes)
         return {
             f"{nest or 'pts_bbox'}_NuScenes/{key}": value for key, value in figures.items()
         }, str(path)
 
     def _devkit_scores(self, path: Path, classes: Sequence[str]) -> dict[str, float]:
-        infos = parse_pickle(read_bytes(self.ann_file), self.ann_file)
-        version = (infos.get("metainfo") or infos["metadata"])["version"]
-        tables = require("nuscenes", "nuscenes").NuScenes(
-            version, str(self.data_root), verbose=False
-        )
-        rules = require("nuscenes.eval.detection.config", "nuscenes").config_factory(
-            self.eval_version
-        )
-        split = "mini_val" if version.endswith("mini") else "val"
+        devkit = require("nuscenes", "nuscenes")
         scorer = require("nuscenes.eval.detection.evaluate", "nuscenes").NuScenesEval
-        summary = scorer(tables, rules, str(path), split, str(path.parent), verbose=False).main(
-            render_curves=False
-        )
+        split = "mini_val" if self._version.endswith("mini") else "val"
+        try:
+            tables = devkit.NuScenes(self._version, str(self.data_root), verbose=False)
+            run = scorer(tables, self._rules, str(path), split, str(path.parent), verbose=False)
+            summary = run.main(render_curves=False)
+        except AssertionError as error:
+            needs = f"It needs every frame of the official {split} split, and sizes above 0."
+            raise PipelineError(f"The devkit refuses the results: {error} {needs}") from None
         figures = {"NDS": summary["nd_score"], "mAP": summary["mean_ap"]}
         figures |= {_ERRORS[key]: value for key, value in summary["tp_errors"].items()}
         for name in classes:

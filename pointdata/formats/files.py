@@ -1,6 +1,8 @@
 """Reading whole files, with errors that name them."""
 
+import math
 import os
+from typing import IO
 
 import numpy as np
 
@@ -15,11 +17,19 @@ def unreadable(path: FilePath, error: OSError) -> DataError:
     return DataError.at(path, f"cannot be read ({error.strerror or error})")
 
 
-def read_bytes(path: FilePath, start: int = 0, size: int | None = None) -> np.ndarray:
+def checked_size(path: FilePath, file: IO, limit: float) -> int:
+    if (size := os.fstat(file.fileno()).st_size) > limit:
+        raise DataError.at(path, f"it has {size:,} bytes, and the limit is {limit:,}. Split it.")
+    return size
+
+
+def read_bytes(
+    path: FilePath, start: int = 0, size: int | None = None, limit: float = math.inf
+) -> np.ndarray:
     """A file, or a part of it, as a uint8 array that the caller may change."""
     try:
         with open(path, "rb", buffering=0) as file:
-            data = np.empty(os.fstat(file.fileno()).st_size if size is None else size, np.uint8)
+            data = np.empty(checked_size(path, file, limit) if size is None else size, np.uint8)
             if start:
                 file.seek(start)
             filled = 0

@@ -1,5 +1,6 @@
 """Infos in the schema of mmdet3d 1.1 to 1.4: `metainfo` and a `data_list`."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from operator import itemgetter
 from pathlib import PurePath
@@ -75,8 +76,11 @@ def to_item(frame: Frame, categories: dict[str, int]) -> dict:
 
 
 def _images(frame: Frame, calibration: Calibration) -> dict:
-    images: dict[str, Any] = {
-        camera: {"cam2img": matrix.tolist(), "lidar2img": (matrix @ calibration.lidar2cam).tolist()}
+    images: dict[str, Any] = {  # one string for each key, so that the pickle's bytes never vary
+        sys.intern(camera): {
+            "cam2img": matrix.tolist(),
+            "lidar2img": (matrix @ calibration.lidar2cam).tolist(),
+        }
         for camera, matrix in {**calibration.projections, MAIN_CAMERA: calibration.cam2img}.items()
     }
     height, width = frame.image_shape or (None, None)

@@ -8,12 +8,13 @@ from functools import partial
 
 import numpy as np
 
+from pointdata import limits
 from pointdata.errors import DataError
 from pointdata.formats import kitti_labels
 from pointdata.formats.camera_frame import change_frame
 from pointdata.formats.files import FilePath
 from pointdata.formats.label_convention import LabelConvention
-from pointdata.formats.text import Row, data_rows, each_row, is_number, read_text
+from pointdata.formats.text import Row, check_boxes, data_rows, each_row, is_number, read_text
 from pointdata.structures import Calibration, Objects
 from pointdata.structures.frame import DONT_CARE
 
@@ -140,8 +141,10 @@ def read_sustechpoints(path: FilePath) -> Labels:
     """SUSTechPOINTS' JSON. Roll and pitch are dropped, since our boxes are upright."""
     names, rows = [], []
     try:
-        content = json.loads(read_text(path).strip() or "[]")
-        for item in content["objs"] if isinstance(content, dict) else content:
+        content = json.loads(read_text(path, limits.LABEL_BYTES).strip() or "[]")
+        items = content["objs"] if isinstance(content, dict) else content
+        check_boxes(len(items), path)
+        for item in items:
             pose = item["psr"]
             row = [pose[part][axis] for part in ("position", "scale") for axis in "xyz"]
             rows.append(np.array([*row, pose["rotation"]["z"]], np.float64))

@@ -66,6 +66,12 @@ def _file(path: str) -> PurePosixPath:
     return PurePosixPath(path.replace("\\", "/"))
 
 
+def _bare_frame(token: str, path: str, width: int | None) -> Frame:
+    """Early 1.x infos state 4 columns for nuScenes' own files, which always have 5."""
+    is_known = path.endswith(".pcd.bin") or not width
+    return Frame(token, _file(path).name, POINT_WIDTH if is_known else int(width or 0))
+
+
 def _sweeps(paths: Sequence[str], matrices: Any, lags: Sequence[float]) -> Sweeps:
     """Stored paths start with whatever root was typed, so only their ends count."""
     files = [_file(path) for path in paths]
@@ -98,9 +104,7 @@ def _to_sweep(sweep: dict, frame: Any) -> Any:
 
 def to_frame(item: dict, names: dict[int, str]) -> Frame:
     scan, sweeps = item["lidar_points"], item.get("lidar_sweeps") or []
-    frame = Frame(
-        item["token"], _file(scan["lidar_path"]).name, scan.get("num_pts_feats", POINT_WIDTH)
-    )
+    frame = _bare_frame(item["token"], scan["lidar_path"], scan.get("num_pts_feats"))
     frame.poses = padded(scan["lidar2ego"]), padded(item["ego2global"])
     frame.sweeps = _sweeps(
         [sweep["lidar_points"]["lidar_path"] for sweep in sweeps],
@@ -123,9 +127,7 @@ def _to_lidar(record: dict) -> np.ndarray:
 
 
 def _old_frame(item: dict) -> Frame:
-    frame = Frame(
-        item["token"], _file(item["lidar_path"]).name, item.get("num_features", POINT_WIDTH)
-    )
+    frame = _bare_frame(item["token"], item["lidar_path"], item.get("num_features"))
     poses = [
         SimpleNamespace(rotation=item[f"{step}_rotation"], translation=item[f"{step}_translation"])
         for step in ("lidar2ego", "ego2global")

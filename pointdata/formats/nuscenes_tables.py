@@ -134,7 +134,10 @@ class Tables:
 def pose_matrices(poses: list[Any]) -> np.ndarray:
     """(N, 4, 4), from each one's own frame to its parent's."""
     quaternions = np.array([pose.rotation for pose in poses]).reshape(-1, 4)
-    w, x, y, z = (quaternions / np.linalg.norm(quaternions, axis=1, keepdims=True)).T
+    lengths = np.linalg.norm(quaternions, axis=1, keepdims=True)
+    if not (abs(lengths - 1) < 0.1).all():
+        raise ValueError("a rotation is no unit quaternion")
+    w, x, y, z = (quaternions / lengths).T
     matrices = np.tile(np.eye(4), (len(poses), 1, 1))
     turn = [
         [-y * y - z * z, x * y - w * z, x * z + w * y],

@@ -5,7 +5,7 @@ import io
 import pickle
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -35,20 +35,30 @@ _ALLOWED: dict[tuple[str, str], Any] = {
 }
 
 
-class _AllowListUnpickler(pickle.Unpickler):
-    def find_class(self, module: str, name: str) -> Any:
-        if (module, name) not in _ALLOWED:
-            raise pickle.UnpicklingError(
-                f"it refers to {module}.{name}, and only plain types and NumPy arrays are loaded"
-            )
-        return _ALLOWED[module, name]
+def load_allowed(file: BinaryIO, *records: type) -> Any:
+    """The next pickle in `file`. Beside plain types and arrays it may hold these `records`."""
+    allowed = _ALLOWED | {(kind.__module__, kind.__name__): kind for kind in records}
+
+    class Unpickler(pickle.Unpickler):
+        def find_class(self, module: str, name: str) -> Any:
+            if (module, name) not in allowed:
+                raise pickle.UnpicklingError(
+                    f"it refers to {module}.{name}, and only plain types and arrays are loaded"
+                )
+            return allowed[module, name]
+
+    return Unpickler(file).load()
 
 
 class _PortablePickler(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         """NumPy 2's own way names numpy._core, which NumPy 1.23 lacks."""
         if isinstance(value, np.ndarray):
-            return np.ndarray, ((0,),), value.__reduce__()[2]
+            state: Any = value.__reduce__()[2]
+            version, shape, dtype, *rest = state
+            # An unpickled array has a dtype of its own, which would be written once more.
+            dtype = dtype if dtype.names else np.dtype(dtype.str)
+            return np.ndarray, ((0,),), (version, shape, dtype, *rest)
         if isinstance(value, np.generic):
             return type(value.item()), (value.item(),)
         return NotImplemented
@@ -69,7 +79,7 @@ def without_garbage_collection() -> Iterator[None]:
 def parse_pickle(data: np.ndarray, path: FilePath) -> Any:
     try:
         with without_garbage_collection():
-            return _AllowListUnpickler(io.BytesIO(data.data)).load()
+            return load_allowed(io.BytesIO(data.data))
     except Exception as error:  # a damaged pickle can raise nearly anything
         raise DataError.at(path, f"cannot be loaded: {error}. Convert the dataset again.") from None
 

@@ -4,9 +4,11 @@ import io
 import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import PurePath
+from typing import Any
 
 import numpy as np
 
+from pointdata import limits
 from pointdata.errors import DataError, PointdataError
 from pointdata.extras import require
 from pointdata.formats.files import FilePath
@@ -15,6 +17,19 @@ Columns = dict[str, np.ndarray]
 
 _INTENSITY = ("intensity", "i", "reflectance", "reflectivity", "remission", "scalar_intensity")
 _PADDING = "padding"
+
+
+def check_count(points: int, path: FilePath) -> None:
+    if points > limits.POINTS:
+        raise DataError.at(
+            path, f"{points:,} points are over the limit of {limits.POINTS:,}. Split it."
+        )
+
+
+def _check_header(counts: Iterable[Any]) -> None:
+    """Before a library makes room for what a header claims."""
+    if (most := max(map(int, counts), default=0)) > limits.POINTS:
+        raise ValueError(f"it claims {most:,} points, over the limit of {limits.POINTS:,}")
 
 
 def _npy(data: bytes) -> Columns:
@@ -38,6 +53,7 @@ def _tidy_pcd(data: bytes) -> bytes:
         raise ValueError("its header has no DATA line")
     lines = (line.split() for line in data[: end.end()].decode("utf-8-sig").splitlines())
     header = {words[0]: words[1:] for words in lines if words and words[0][0] != "#"}
+    _check_header(header.get("POINTS", ()))
     header.setdefault("COUNT", ["1"] * len(header["FIELDS"]))
     header["FIELDS"] = [f"{_PADDING}{i}" if n == "_" else n for i, n in enumerate(header["FIELDS"])]
     used = [count != "0" for count in header["COUNT"]]
@@ -61,6 +77,7 @@ def _pcd(data: bytes) -> Columns:
 
 
 def _ply(data: bytes) -> Columns:
+    _check_header(re.findall(rb"element\s+\S+\s+(\d+)", data[: data.find(b"end_header")]))
     return _named(
         require("plyfile", "ply").PlyData.read(io.BytesIO(data), mmap=False)["vertex"].data
     )
@@ -68,7 +85,9 @@ def _ply(data: bytes) -> Columns:
 
 def _las(data: bytes) -> Columns:
     """Every LAS file has a dozen flags and counters besides, mostly unused: they are left out."""
-    las = require("laspy", "las").read(io.BytesIO(data))
+    with require("laspy", "las").open(io.BytesIO(data)) as file:
+        _check_header([file.header.point_count])
+        las = file.read()
     if len(las.points) != las.header.point_count:
         raise ValueError(f"it has {len(las.points)} of its {las.header.point_count} points")
     colours = [
@@ -103,6 +122,7 @@ def parse_columns(data: np.ndarray, path: FilePath) -> Columns:
     columns = {name.lower(): values for name, values in found.items()}
     if not columns.keys() >= {"x", "y", "z"}:
         raise DataError.at(path, f"it has the fields {list(columns)}, without x, y and z.")
+    check_count(len(columns["x"]), path)
     first = ["x", "y", "z", *[name for name in _INTENSITY if name in columns][:1]]
     return {name: columns[name] for name in (*first, *columns)}
 

@@ -4,14 +4,22 @@ import os
 
 import numpy as np
 
+from pointdata import limits
 from pointdata.errors import DataError
 from pointdata.formats.files import FilePath, read_bytes
-from pointdata.formats.point_files import READERS, default_columns, parse_columns, to_points
+from pointdata.formats.point_files import (
+    READERS,
+    check_count,
+    default_columns,
+    parse_columns,
+    to_points,
+)
 
 _NPY_MAGIC = b"\x93NUMPY"
 
 
 def check_size(size: int, width: int, path: FilePath) -> None:
+    check_count(size // (4 * width), path)
     if size % (4 * width):
         fits = ", ".join(str(other) for other in range(3, 17) if size % (4 * other) == 0)
         remedy = f"Widths that would fit: {fits}." if fits else "No width fits: it is damaged."
@@ -39,4 +47,4 @@ def parse_scan(data: np.ndarray, width: int | None, path: FilePath) -> np.ndarra
 
 
 def read_scan(path: FilePath, width: int | None) -> np.ndarray:
-    return parse_scan(read_bytes(path), width, path)
+    return parse_scan(read_bytes(path, limit=limits.FILE_BYTES), width, path)

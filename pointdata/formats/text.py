@@ -8,8 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
+from pointdata import limits
 from pointdata.errors import DataError
-from pointdata.formats.files import FilePath, unreadable
+from pointdata.formats.files import FilePath, checked_size, unreadable
 
 Value = TypeVar("Value")
 
@@ -48,9 +49,10 @@ def is_number(text: str) -> bool:
         return False
 
 
-def read_text(path: FilePath) -> str:
+def read_text(path: FilePath, limit: int = limits.TEXT_BYTES) -> str:
     try:
         with open(path, encoding="utf-8-sig") as file:
+            checked_size(path, file, limit)
             return file.read()
     except OSError as error:
         raise unreadable(path, error) from None
@@ -60,7 +62,11 @@ def read_text(path: FilePath) -> str:
 
 def split_rows(text: str, path: FilePath, with_comments: bool = False) -> list[Row]:
     """The rows that are not empty or `#` comments. Spaces, tabs, `,` or `;` part the fields."""
-    rows = (Row(path, number, *_fields(line)) for number, line in enumerate(text.split("\n"), 1))
+    lines = text.split("\n")
+    if len(text) > limits.LINE and len(longest := max(lines, key=len)) > limits.LINE:
+        cause = f"the line is over the limit of {limits.LINE:,} characters. Is this the right file?"
+        raise DataError.at(path, cause, lines.index(longest) + 1)
+    rows = (Row(path, number, *_fields(line)) for number, line in enumerate(lines, 1) if line)
     return [
         row for row in rows if row.fields and (with_comments or not _COMMENT.match(row.fields[0]))
     ]
@@ -70,12 +76,21 @@ def read_rows(path: FilePath) -> list[Row]:
     return split_rows(read_text(path), path)
 
 
+def check_boxes(count: int, path: FilePath) -> None:
+    if count > limits.BOXES:
+        cause = f"{count:,} rows are over the limit of {limits.BOXES:,} for a frame. Split it."
+        raise DataError.at(path, cause)
+
+
 def data_rows(path: FilePath) -> tuple[list[Row], list[Row]]:
     """The rows of a table of numbers, and apart the title and header rows above them.
 
     A title has at most a stray number. A file with nothing below it has no title.
     """
-    every = split_rows(read_text(path), path, with_comments=True)
+    text = read_text(path, limits.LABEL_BYTES)
+    if len(text) > limits.BOXES:
+        check_boxes(sum(bool(line.strip(" \t,;")) for line in text.split("\n")), path)
+    every = split_rows(text, path, with_comments=True)
     start = next((i for i, row in enumerate(every) if not _is_title(row)), len(every))
     if start == len(every) and all(len(row.fields) < 7 for row in every):
         start = 0

@@ -1,6 +1,6 @@
 """How a pack keeps its records."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
 from pathlib import Path
 
@@ -30,6 +30,24 @@ class Backend:
     def shards(self, numbers: np.ndarray) -> np.ndarray:
         """For each record, a number that is the same for those that lie together on the disk."""
         return numbers // 256
+
+
+class ShardedBackend(Backend):
+    """One whose files are written apart, so that packing can resume and be spread over machines."""
+
+    SHARD_BYTES = 30 << 20
+
+    @classmethod
+    def write_shard(
+        cls, place: Callable[[str], str], number: int, records: list[bytes], classes: Sequence[str]
+    ) -> None:
+        """`place` gives the path at which to write a file of some name."""
+        raise NotImplementedError
+
+    @classmethod
+    def finish(cls, folder: Path, shards: int) -> None:
+        """Write what ties the shards together."""
+        raise NotImplementedError
 
 
 def backend_named(name: str) -> type[Backend]:

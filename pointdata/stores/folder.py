@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from pointdata import limits
 from pointdata.formats.files import FilePath, read_bytes, unreadable
 from pointdata.stores.pack_format import DESCRIPTION
 
@@ -23,7 +24,7 @@ class FolderStore:
 
     def read(self, path: str) -> np.ndarray:
         """As uint8, which the caller may change."""
-        return read_bytes(path)
+        return read_bytes(path, limit=limits.FILE_BYTES)
 
     def has(self, path: FilePath) -> bool:
         """A file or a folder."""

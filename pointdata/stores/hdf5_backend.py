@@ -1,20 +1,26 @@
 """Records in HDF5 shards."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from pointdata.formats.files import check_identity, identity, read_bytes
 from pointdata.formats.text import read_text
-from pointdata.stores.backend import Backend
+from pointdata.stores.backend import ShardedBackend
 from pointdata.stores.hdf5_arrays import opened
-from pointdata.stores.hdf5_writer import OFFSETS, SHARD_LIST, HDF5Writer
+from pointdata.stores.hdf5_writer import (
+    OFFSETS,
+    SHARD_LIST,
+    shard_name,
+    write_shard,
+    write_shard_list,
+)
 
 _ARRAY = "records"
 
 
-class HDF5Backend(Backend):
+class HDF5Backend(ShardedBackend):
     """h5py says where each record lies, and a plain read fetches it: HDF5's own reads hold a
     global lock, and its handles do not survive a fork."""
 
@@ -32,10 +38,15 @@ class HDF5Backend(Backend):
         self._places = np.vstack(places)
 
     @classmethod
-    def write(cls, folder: Path, records: Iterable[bytes], classes: Sequence[str]) -> None:
-        with HDF5Writer(folder, classes, ragged=[_ARRAY], shard_bytes=30 << 20) as writer:
-            for record in records:
-                writer.append({_ARRAY: np.frombuffer(record, np.uint8)})
+    def write_shard(
+        cls, place: Callable[[str], str], number: int, records: list[bytes], classes: Sequence[str]
+    ) -> None:
+        rows = [{_ARRAY: np.frombuffer(record, np.uint8)} for record in records]
+        write_shard(place(shard_name(number)), rows, classes, ragged=[_ARRAY])
+
+    @classmethod
+    def finish(cls, folder: Path, shards: int) -> None:
+        write_shard_list(folder, shards)
 
     def read(self, number: int) -> np.ndarray:
         shard, start, size = self._places[number].tolist()

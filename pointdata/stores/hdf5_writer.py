@@ -15,13 +15,31 @@ SHARD_LIST = "shards.txt"
 OFFSETS = "_offsets"  # after the name of a ragged array
 
 
-def _own_copy(value: Any) -> np.ndarray:
-    is_frozen = (
-        isinstance(value, np.ndarray)
-        and isinstance(value.base, bytes | memoryview)
-        and not value.flags.writeable
-    )
-    return value if is_frozen else np.array(value)
+def shard_name(number: int) -> str:
+    return f"shard_{number:05d}.h5"
+
+
+def write_shard(
+    path: FilePath,
+    rows: Sequence[Mapping[str, np.ndarray]],
+    classes: Sequence[str],
+    ragged: Collection[str],
+    compression: str | None = None,
+) -> None:
+    h5py = require("h5py", "hdf5")
+    with open(path, "w+b") as plain, h5py.File(plain, "w") as file:  # a full disk is an OSError
+        file.attrs["format_version"] = FORMAT_VERSION
+        file.attrs["classes"] = np.array(classes, h5py.string_dtype())
+        for name in rows[0]:
+            parts = [row[name] for row in rows]
+            if name in ragged:
+                file[name + OFFSETS] = np.cumsum([0, *map(len, parts)])
+            joined = np.concatenate(parts) if name in ragged else np.stack(parts)
+            file.create_dataset(name, data=joined, compression=compression if joined.size else None)
+
+
+def write_shard_list(folder: Path, shards: int) -> None:
+    (folder / SHARD_LIST).write_text("".join(f"{shard_name(i)}\n" for i in range(shards)))
 
 
 class HDF5Writer:
@@ -44,7 +62,7 @@ class HDF5Writer:
         shard_bytes: int = 64 << 20,
         compression: str | None = None,
     ) -> None:
-        self._h5py = require("h5py", "hdf5")
+        require("h5py", "hdf5")
         self.folder = Path(folder)
         if (self.folder / SHARD_LIST).exists() or any(self.folder.glob("shard_*.h5")):
             raise ConfigError(f"{folder} holds shards already. Remove them, or write elsewhere.")
@@ -58,7 +76,7 @@ class HDF5Writer:
 
     def append(self, row: Mapping[str, Any] | None = None, /, **arrays: Any) -> None:
         """The arrays are copied, so the caller may use them again."""
-        own = {name: _own_copy(value) for name, value in {**(row or {}), **arrays}.items()}
+        own = {name: np.array(value) for name, value in {**(row or {}), **arrays}.items()}
         if texts := [name for name, array in own.items() if array.dtype.kind in "UO"]:
             raise ValueError(f"{texts[0]} is no array of numbers. Give text as fixed-length bytes.")
         layout = {n: (a.dtype, a.shape[n in self._ragged :]) for n, a in own.items()}
@@ -73,24 +91,15 @@ class HDF5Writer:
             self._flush()
 
     def _flush(self) -> None:
-        self.shards.append(f"shard_{len(self.shards):05d}.h5")
-        with self._h5py.File(self.folder / self.shards[-1], "w") as file:
-            file.attrs["format_version"] = FORMAT_VERSION
-            file.attrs["classes"] = np.array(self._classes, self._h5py.string_dtype())
-            for name in self._rows[0]:
-                parts = [row[name] for row in self._rows]
-                if name in self._ragged:
-                    file[name + OFFSETS] = np.cumsum([0, *map(len, parts)])
-                joined = np.concatenate(parts) if name in self._ragged else np.stack(parts)
-                file.create_dataset(
-                    name, data=joined, compression=self._compression if joined.size else None
-                )
+        path = self.folder / shard_name(len(self.shards))
+        write_shard(path, self._rows, self._classes, self._ragged, self._compression)
+        self.shards.append(path.name)
         self._rows, self._buffered = [], 0
 
     def close(self) -> None:
         if self._rows:
             self._flush()
-        (self.folder / SHARD_LIST).write_text("".join(f"{name}\n" for name in self.shards))
+        write_shard_list(self.folder, len(self.shards))
 
     def __enter__(self) -> "HDF5Writer":
         return self

@@ -1,5 +1,6 @@
 """The one record of a frame: converters make it, info files hold it, datasets serve it."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -22,6 +23,14 @@ class Objects:
     names: list[str] = field(default_factory=list)
     boxes: np.ndarray = field(default_factory=lambda: np.zeros((0, 7), np.float32))
     fields: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        """A pickle's bytes depend on which of its strings are one object."""
+        self.names = [sys.intern(str(name)) for name in self.names]
+        self.fields = {sys.intern(key): values for key, values in self.fields.items()}
+
+    def __reduce__(self) -> tuple:
+        return Objects, (self.names, self.boxes, self.fields)
 
     def __len__(self) -> int:
         return len(self.names)

@@ -87,5 +87,7 @@ class Compose(Transform):
 def _located(error: Exception, step: Step, frame: str | None) -> Exception:
     where = step_name(step) if frame is None else f"{step_name(step)} on frame {frame}"
     if isinstance(error, PointdataError):
-        return type(error)(f"{where}: {error}")
+        located = type(error)(f"{where}: {error}")
+        vars(located).update(vars(error))
+        return located
     return PipelineError(f"{where}: {type(error).__name__}: {error}")

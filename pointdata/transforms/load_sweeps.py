@@ -13,6 +13,8 @@ from pointdata.transforms.base import RandomTransform
 from pointdata.transforms.load_points import LoadPoints, read_points
 from pointdata.transforms.sample import Sample, points_of
 
+_RAW = LoadPoints()
+
 
 @TRANSFORMS.register_module()
 class LoadPointsFromMultiSweeps(RandomTransform[Sequence[int]]):
@@ -54,9 +56,10 @@ class LoadPointsFromMultiSweeps(RandomTransform[Sequence[int]]):
 
     def apply(self, sample: Sample, chosen: Sequence[int]) -> None:
         points, (paths, matrices, lags) = points_of(sample), sample["sweeps"]
-        if points.points_dim != self.load_dim or sample.get("motions"):
+        is_raw = sample.get("points_loader", _RAW).keeps_as_is(self.load_dim)
+        if points.points_dim != self.load_dim or not is_raw or sample.get("motions"):
             raise ConfigError(
-                f"it must follow a LoadPoints that keeps all {self.load_dim} columns."
+                f"it must follow a LoadPoints that keeps all {self.load_dim} columns as they are."
             )
         sweeps = [
             (read_points(sample, paths[i], self.load_dim), matrices[i], lags.item(i))

@@ -117,7 +117,7 @@ def test_without_split_lists(tmp_path):
     shutil.rmtree(root / "ImageSets")
     with pytest.raises(DataError, match=r"(?s)standard split.*--val-fraction.*too high"):
         convert_kitti(root)
-    runs = [convert_kitti(root, val_fraction=0.3).splits for _ in range(2)]
+    runs = [convert_kitti(root, tmp_path / out, val_fraction=0.3).splits for out in "ab"]
     first, second = ({key: {f.name for f in frames} for key, frames in run.items()} for run in runs)
     assert first == second
     assert (len(first["val"]), len(first["train"] | first["val"])) == (3, 10)

@@ -6,7 +6,7 @@ import pytest
 from pointdata import build_dataloader, build_dataset, load_config, unwrap
 from pointdata.cli.main import main
 from pointdata.converters.nuscenes import convert_nuscenes
-from pointdata.errors import DataError
+from pointdata.errors import ConfigError, DataError
 from pointdata.formats.infos import read_infos
 from pointdata.stores import open_store
 from pointdata.structures.frame import Sweeps
@@ -95,6 +95,25 @@ def test_a_partial_download(nuscenes, tmp_path):
         convert_nuscenes(raw)
 
 
+def test_the_test_set_can_be_converted_later(nuscenes, tmp_path):
+    raw = shutil.copytree(nuscenes.with_name("raw"), tmp_path / "raw")
+    (raw / "v1.0-mini").rename(raw / "v1.0-trainval")
+    convert_nuscenes(raw)
+    before = set(raw.rglob("*"))
+    shutil.copytree(raw / "v1.0-trainval", raw / "v1.0-test")
+    (raw / "ImageSets/test.txt").write_text("scene-0061\nscene-061")
+    notes = convert_nuscenes(raw, version="v1.0-test").notes
+    assert "Skipped 1 scenes that the tables lack, such as scene-061." in notes
+    assert before < set(raw.rglob("*"))
+    assert len(frames(raw, split="test", test_mode=True)) == 3
+    assert main(["check", str(raw)]) == 0
+
+
+def test_sweeps_get_the_same_columns_as_the_key_frame(nuscenes):
+    with pytest.raises(ConfigError, match="as they are"):
+        frames(nuscenes, [dict(type="LoadPoints", norm_intensity=True), SWEEPS[1]])[0]
+
+
 def test_real_infos_and_old_boxes_in_a_new_file(shared):
     (frame,) = read_infos(next((shared / "other/nuscenes_demo").glob("*.pkl")))
     np.testing.assert_allclose(
@@ -102,6 +121,7 @@ def test_real_infos_and_old_boxes_in_a_new_file(shared):
     )
     with pytest.warns(UserWarning, match="width first"):
         old = read_infos(shared / "other/mmdet3d_nuscenes/nus_info.pkl")
+    assert old[0].point_width == 5  # it says 4
     np.testing.assert_allclose(
         old[0].objects.boxes[0, 3:7], [4.257, 1.726, 1.489, 0.351], atol=1e-3
     )

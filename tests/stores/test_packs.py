@@ -96,14 +96,14 @@ def test_nothing_is_overwritten_unasked_or_left_half_done(scene, tmp_path, monke
 
     out = tmp_path / "pack"
     pack_dataset(scene, out)
-    before = snapshot(tmp_path)
+    before = snapshot(out)
     with pytest.raises(ConfigError, match="--overwrite"):
         pack_dataset(scene, out)
     with pytest.raises(ConfigError, match="never overwritten"):
         pack_dataset(scene, tmp_path, overwrite=True)
     with pytest.raises(KeyboardInterrupt):
         pack_dataset(scene, out, "hdf5", overwrite=True, progress=interrupt)
-    assert snapshot(tmp_path) == before
+    assert snapshot(out) == before
     kitti(out, [dict(type="LoadPoints")])[0]
     pack_dataset(scene, out, overwrite=True, compressed=True)
     assert len(kitti(out, [dict(type="LoadPoints")])[0]["points"]) > 1000

@@ -1,0 +1,28 @@
+import pytest
+
+from pointdata import build_dataloader
+from pointdata.errors import ConfigError, DataError
+from tests.trees import kitti
+
+STEPS = [dict(type="LoadPoints"), dict(type="Collect3D", keys=["points"])]
+
+
+@pytest.fixture
+def damaged(scene_copy):
+    (scene_copy / "training/velodyne_reduced/000003.bin").write_bytes(b"12345")
+    return scene_copy
+
+
+def test_a_damaged_scan_stops_the_run(damaged):
+    with pytest.raises(DataError, match=r"velodyne_reduced/000003\.bin"):
+        list(build_dataloader(kitti(damaged, STEPS), num_workers=2))
+
+
+def test_or_it_is_skipped_and_counted(damaged):
+    dataset = kitti(damaged, STEPS, skip_damaged=True)
+    assert len(list(build_dataloader(dataset, batch_size=1, num_workers=2))) == len(dataset)
+    assert dataset.skipped_frames == ["000003"]
+    with pytest.warns(UserWarning, match=r"Skipped 1 of 8 frames.*000003\.bin"):
+        kitti(damaged, STEPS, skip_damaged=True)[3]
+    with pytest.raises(ConfigError, match="every frame"):
+        kitti(damaged, STEPS, skip_damaged=True, test_mode=True)

@@ -125,12 +125,15 @@ def convert(
         "with_patches": with_patches,
         "trust_labels": trust_labels,
     }
-    settings = kind, relative_root(tree.root, report.out_dir), options, splits
+    folders = [f.name for part in (tree.labelled, tree.unlabelled) for f in vars(part).values()]
+    settings = kind, relative_root(tree.root, report.out_dir), folders, options, splits
     output = Output(report.out_dir, tag, run_key(settings, tree.files(jobs)))
     if not tree.faults and output.is_current():
         return report.unchanged()
     if not trust_labels and (fault := convention_fault(tree, jobs)):
         tree.faults.append(fault)
+    if tree.faults:  # the frames will only be checked, which no later run may take for done
+        output = Output(report.out_dir, tag)
     crop = should_crop(tree, jobs)
 
     with output.opened():

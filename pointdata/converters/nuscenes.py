@@ -115,6 +115,9 @@ def _keep_other_release(manifest: Manifest, previous: Manifest | None, releases:
     """The test set is a download of its own, and may be converted before or after the rest."""
     if previous is None or "v1.0-mini" in (previous.options.get("version"), *releases):
         return
+    if not previous.complete and previous.options["version"] != manifest.options["version"]:
+        cut_off = previous.options["version"]
+        raise ConfigError(f"The conversion of --version {cut_off} was cut off. Finish it first.")
     has_trainval, has_test = (releases.keys() >= own.keys() for own in (_TRAINVAL, _TEST))
 
     def stays(name: str) -> bool:

@@ -1,5 +1,6 @@
 """Outputs that appear whole or not at all."""
 
+import errno
 import filecmp
 import os
 import shutil
@@ -94,6 +95,10 @@ class Output:
         )
         earlier = self.previous.files if self.previous else []
         outdated = set(earlier) - set(manifest.files) - self._files_of_other_tags()
+        for inner in {name.rpartition("/")[0] for name in (*self.staging.files, *outdated)}:
+            target = next(p for p in (self.folder / inner / "_").parents if p.exists())
+            if not os.access(target, os.W_OK | os.X_OK):  # before the earlier outputs are touched
+                raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(target))
         config = self.previous.config_sha256 if self.previous else ""  # which is still in place
         self._write_manifest(
             replace(

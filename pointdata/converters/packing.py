@@ -61,10 +61,9 @@ def pack_dataset(
         shutil.rmtree(old, ignore_errors=True)
         _check_target(out, overwrite)
         contents = contents_of(source, with_images, full_scans)
-        key = run_key(
-            (backend, compressed, contents.classes, list(contents.records)),
-            [*contents.records.values(), *contents.copies],
-        )
+        settings = backend, compressed, contents.classes, list(contents.records)
+        inputs = [*contents.records.values(), *contents.copies]
+        key = run_key(settings, inputs)
         resumes = issubclass(kind, ShardedBackend)
         with Staging(folder, key if resumes else None) as staging, ThreadPoolExecutor(1) as beside:
             sizes = _checked_sizes(contents, folder)
@@ -86,6 +85,8 @@ def pack_dataset(
             parts = (p for p in sorted(folder.iterdir()) if p.is_file())
             files = {p.name: (p.stat().st_size, checksum(p, workers)) for p in parts}
             description = Description(backend, compressed, contents.classes, files)
+            if run_key(settings, inputs) != key:
+                raise DataError.at(source, "it changed while it was being packed. Pack it again.")
             staging.forget_progress()
             description.write(folder)
             if out.exists():

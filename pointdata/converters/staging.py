@@ -38,7 +38,7 @@ def state_of(settings: Any, paths: Iterable[FilePath]) -> str:
 def run_key(settings: Any, inputs: Iterable[FilePath]) -> str:
     """Two runs with the same key write the same bytes. Our own code is among the inputs."""
     return state_of(
-        (settings, state_of("", sorted(Path(__file__).parents[1].glob("*/*.py")))), inputs
+        (settings, state_of("", sorted(Path(__file__).parents[1].rglob("*.py")))), inputs
     )
 
 
@@ -87,7 +87,7 @@ class Staging:
         return self
 
     def __exit__(self, kind: type | None, *_: Any) -> None:
-        if kind not in (KeyboardInterrupt, PipelineError):
+        if self._key is None or kind not in (KeyboardInterrupt, PipelineError):
             shutil.rmtree(self.folder, ignore_errors=True)
 
     def path(self, name: str) -> str:

@@ -289,6 +289,8 @@ class DetectionDataset(Dataset, Scoring):
                 except DataError as fault:
                     if self._skipped is None or not self._skipped.take(position, sample, fault):
                         raise
+                    if self._skipped.has_all(self._frames_with_objects if needs_boxes else ...):
+                        raise
                     causes.append("the scan was damaged")
                 else:
                     if step is None or (result is not None and not needs_boxes):

@@ -1,6 +1,7 @@
 """Keeping count of the frames whose scans turn out damaged."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,6 +16,9 @@ class SkippedFrames:
 
     def positions(self) -> np.ndarray:
         return np.flatnonzero(self._flags.numpy())
+
+    def has_all(self, positions: Any) -> bool:
+        return bool(self._flags.numpy()[positions].all())
 
     def take(self, position: int, sample: Sample, fault: DataError) -> bool:
         """Only a fault in the frame's own scans is taken: any other would recur in every frame."""

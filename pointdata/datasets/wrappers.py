@@ -47,6 +47,10 @@ class DatasetWrapper(Dataset):
         raise NotImplementedError
 
     @property
+    def skipped_frames(self) -> list[str]:
+        return [name for own in self.datasets for name in getattr(own, "skipped_frames", ())]
+
+    @property
     def thread_safe(self) -> bool:
         return is_ours(self) and all(map(is_thread_safe, self.datasets))
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from pointdata import arguments
-from pointdata.errors import ConfigError
+from pointdata.errors import ConfigError, DataError
 from pointdata.formats.scans import parse_scan
 from pointdata.ops.projection import crop_to_view
 from pointdata.ops.rows import finite_rows
@@ -103,6 +103,8 @@ class LoadPoints(Transform):
         path, record = scan_of(sample)
         points = read_points(sample, path, self.file_width(record.get("num_pts_feats")))
         self.file_width(points.shape[1])
+        if not len(points) and np.any(sample.get("ann_info", {}).get("num_lidar_pts", 0) > 0):
+            raise DataError.at(path, "it is empty, but its boxes had points. Convert again.")
         if "view" in record:  # a full scan stands in for a reduced one
             points = crop_to_view(points, *record["view"])
         sample["points"] = LiDARPoints.wrap(self.select(points))

@@ -208,3 +208,36 @@ def test_a_scan_that_vanishes(scene_copy):
         convert_kitti(scene_copy, workers=1, progress=lambda *_: scan.unlink(missing_ok=True))
     del before["testing/velodyne/000001.bin"]
     assert snapshot(scene_copy) == before
+
+
+def test_frames_that_were_only_checked_are_not_taken_for_done(scene_copy, tmp_path):
+    listed = (split := scene_copy / "ImageSets/train.txt").read_text()
+    split.write_text(listed + "999999\n")
+    with pytest.raises(KeyboardInterrupt):
+        convert_kitti(scene_copy, tmp_path / "a", progress=stop_at(3, KeyboardInterrupt))
+    split.write_text(listed)
+    a, b = (snapshot(convert_kitti(scene_copy, tmp_path / out).out_dir) for out in "ab")
+    assert a == b
+
+
+def test_a_renamed_folder_is_noticed(scene_copy):
+    convert_kitti(scene_copy)
+    (scene_copy / "training/image_2").rename(scene_copy / "training/images")
+    convert_kitti(scene_copy)
+    assert kitti(scene_copy).locations.images.endswith("training/images")
+
+
+def test_a_read_only_subfolder(scene_copy, monkeypatch):
+    change_a_label(scene_copy)
+    before = snapshot(scene_copy)
+    monkeypatch.setattr(os, "access", lambda path, _: "velodyne_reduced" not in str(path))
+    with pytest.raises(PointdataError, match=r"Permission denied.*velodyne_reduced"):
+        convert_kitti(scene_copy)
+    assert snapshot(scene_copy) == before
+
+
+def test_a_source_that_changes_is_not_packed(scene_copy, tmp_path):
+    scan = scene_copy / "training/velodyne_reduced/000000.bin"
+    with pytest.raises(DataError, match="changed while"):
+        pack_dataset(scene_copy, tmp_path / "pack", progress=lambda *_: os.utime(scan))
+    assert not (tmp_path / "pack").exists()

@@ -1,15 +1,16 @@
 import pytest
 
 from pointdata import build_dataloader
+from pointdata.datasets import RepeatDataset
 from pointdata.errors import ConfigError, DataError
 from tests.trees import kitti
 
 STEPS = [dict(type="LoadPoints"), dict(type="Collect3D", keys=["points"])]
 
 
-@pytest.fixture
-def damaged(scene_copy):
-    (scene_copy / "training/velodyne_reduced/000003.bin").write_bytes(b"12345")
+@pytest.fixture(params=[b"12345", b""])
+def damaged(scene_copy, request):
+    (scene_copy / "training/velodyne_reduced/000003.bin").write_bytes(request.param)
     return scene_copy
 
 
@@ -26,3 +27,12 @@ def test_or_it_is_skipped_and_counted(damaged):
         kitti(damaged, STEPS, skip_damaged=True)[3]
     with pytest.raises(ConfigError, match="every frame"):
         kitti(damaged, STEPS, skip_damaged=True, test_mode=True)
+
+
+def test_with_no_good_scan_left_the_run_stops(scene_copy):
+    dataset = RepeatDataset(kitti(scene_copy, STEPS, skip_damaged=True), 2)
+    for scan in scene_copy.glob("training/velodyne_reduced/*"):
+        scan.unlink()
+    with pytest.warns(UserWarning, match="Skipped"), pytest.raises(DataError, match="missing"):
+        dataset[0]
+    assert len(dataset.skipped_frames) == 8

@@ -1,5 +1,6 @@
 """Writing rows of arrays as HDF5 shards, with a list of them."""
 
+import io
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,8 @@ def write_shard(
     compression: str | None = None,
 ) -> None:
     h5py = require("h5py", "hdf5")
-    with open(path, "w+b") as plain, h5py.File(plain, "w") as file:  # a full disk is an OSError
+    image = io.BytesIO()  # HDF5 does not recover from a write that fails, as on a full disk
+    with h5py.File(image, "w") as file:
         file.attrs["format_version"] = FORMAT_VERSION
         file.attrs["classes"] = np.array(classes, h5py.string_dtype())
         for name in rows[0]:
@@ -36,6 +38,7 @@ def write_shard(
                 file[name + OFFSETS] = np.cumsum([0, *map(len, parts)])
             joined = np.concatenate(parts) if name in ragged else np.stack(parts)
             file.create_dataset(name, data=joined, compression=compression if joined.size else None)
+    Path(path).write_bytes(image.getvalue())
 
 
 def write_shard_list(folder: Path, shards: int) -> None:

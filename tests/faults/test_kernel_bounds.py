@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from hypothesis.extra.numpy import arrays
 
 from pointdata import TRANSFORMS, ops
 from pointdata.errors import PointdataError
@@ -25,11 +24,12 @@ from tests.trees import REPOSITORY, kitti, paste_step, run_python
 
 IS_CHECKED = os.environ.get("NUMBA_BOUNDSCHECK") == "1"
 ODD = st.sampled_from([np.nan, np.inf, -np.inf, 3e38, -3e38, 1e18, -1e10, 1e-40, 0.0])
-VALUES = st.one_of(st.floats(-40, 40), st.floats(0, 5), ODD).map(np.float32)
+VALUES = st.one_of(st.floats(-40, 40), st.floats(0, 5), ODD)
 
 
 def rows(width):
-    return arrays(np.float32, st.tuples(st.integers(0, 9), st.just(width)), elements=VALUES)
+    lists = st.lists(st.tuples(*[VALUES] * width), max_size=9)
+    return lists.map(lambda values: np.array(values, np.float32).reshape(-1, width))
 
 
 @pytest.fixture(scope="module")

@@ -163,6 +163,8 @@ def test_a_killed_worker_is_an_error(scene):
 @pytest.mark.parametrize("ending", ["exit", "interrupt"])
 def test_the_process_ends_with_all_its_workers(scene, kind, ending):
     code = f"""
+import signal
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
 from pointdata import build_dataloader
 from tests.loader.helpers import loader_config
 loader = build_dataloader(loader_config({str(scene)!r}), num_workers=2, worker_type={kind!r})

@@ -127,9 +127,10 @@ class Output:
         """Tags share their reduced scans, so one must not change or remove another's."""
         claimed: set[str] = set()
         for tag, manifest in manifests_in(self.folder).items():
-            if tag + SUFFIX != self.manifest_path.name:
-                claimed.update(manifest.files)
-            for name in sorted(claimed & self.staging.files):
+            if tag + SUFFIX == self.manifest_path.name:
+                continue
+            claimed.update(manifest.files)
+            for name in sorted(self.staging.files.intersection(manifest.files)):
                 target = self.folder / name
                 if target.exists() and not filecmp.cmp(self.staged(name), target, shallow=False):
                     raise ConfigError(

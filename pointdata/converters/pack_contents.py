@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
+from pointdata.converters.output import CONFIG_SUFFIX
 from pointdata.errors import ConfigError, DataError
 from pointdata.formats.conventions import CENTRED
 from pointdata.formats.database import PATCH_SUFFIX, parse_index, read_object
@@ -75,7 +76,7 @@ def contents_of(source: Path, with_images: bool, full_scans: bool) -> Contents:
 def _converted(root: Path, infos: list[Path], with_images: bool, full_scans: bool) -> Contents:
     databases = sorted(root.glob("*_dbinfos_*.pkl"))
     contents = Contents(
-        root, copies=[*infos, *databases, *root.glob("*_config.py")], databases=databases
+        root, copies=[*infos, *databases, *root.glob(f"*{CONFIG_SUFFIX}")], databases=databases
     )
     for path in sorted(infos, key=lambda path: "trainval" in path.name):
         if all(

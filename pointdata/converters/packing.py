@@ -52,7 +52,8 @@ def pack_dataset(
             f"{source} is a pack already." if source.exists() else f"There is no {source}."
         )
     runner = Engine(engine, address, workers)
-    if engine != "local" and not issubclass(kind, ShardedBackend):
+    is_sharded = issubclass(kind, ShardedBackend)
+    if engine != "local" and not is_sharded:
         raise ConfigError(f"{backend} has one writer. Give --backend hdf5 with --engine {engine}.")
     folder, old = (out.with_name(f"{UNFINISHED}{part}{out.name}") for part in ("", "old-"))
     with locked(out.with_name(f"{UNFINISHED}lock-{out.name}"), out):
@@ -64,8 +65,10 @@ def pack_dataset(
         settings = backend, compressed, contents.classes, list(contents.records)
         inputs = [*contents.records.values(), *contents.copies]
         key = run_key(settings, inputs)
-        resumes = issubclass(kind, ShardedBackend)
-        with Staging(folder, key if resumes else None) as staging, ThreadPoolExecutor(1) as beside:
+        with (
+            Staging(folder, key if is_sharded else None) as staging,
+            ThreadPoolExecutor(1) as beside,
+        ):
             sizes = _checked_sizes(contents, folder)
             plain = beside.submit(contents.write_plain_files, folder)
             paths = list(contents.records.values())

@@ -1,6 +1,5 @@
 """Reading a raw dataset's scans, of any format, into float32 rows with the same columns."""
 
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -10,7 +9,7 @@ from pointdata import limits
 from pointdata.converters.raw_options import RawOptions
 from pointdata.errors import ConfigError, DataError
 from pointdata.formats import point_files, scans
-from pointdata.formats.files import read_bytes, unreadable
+from pointdata.formats.files import file_status, read_bytes
 from pointdata.formats.label_convention import UNITS
 from pointdata.formats.scan_width import USUAL, settle_width
 from pointdata.ops.rows import finite_rows
@@ -59,10 +58,7 @@ class ScanReader:
             self.notes.append(f"Left out {' '.join(left_out)}. --columns chooses the fields.")
 
     def check_size(self, path: str) -> None:
-        try:
-            size = os.stat(path).st_size
-        except OSError as error:
-            raise unreadable(path, error) from None
+        size = file_status(path).st_size
         if size == 0:
             raise DataError.at(
                 path, "the file is empty. Copy it again, or take it out of its split."

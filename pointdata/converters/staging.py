@@ -14,8 +14,8 @@ from typing import Any, BinaryIO
 import filelock
 
 from pointdata.converters.engine import Engine
-from pointdata.errors import ConfigError, PipelineError, PointdataError
-from pointdata.formats.files import FilePath
+from pointdata.errors import ConfigError, DataError, PipelineError, PointdataError
+from pointdata.formats.files import FilePath, fingerprint
 from pointdata.formats.pickles import load_allowed
 from pointdata.structures import Calibration, Frame, Objects
 
@@ -28,9 +28,8 @@ def state_of(settings: Any, paths: Iterable[FilePath]) -> str:
     digest = hashlib.sha256(repr(settings).encode())
     for path in paths:
         try:
-            s = os.stat(path)
-            digest.update(b"%d %d %d," % (s.st_size, s.st_mtime_ns, s.st_ctime_ns))
-        except OSError:
+            digest.update(b"%d %d %d," % fingerprint(path))
+        except DataError:
             digest.update(b",")
     return digest.hexdigest()
 

@@ -43,12 +43,22 @@ def read_bytes(
     return data
 
 
-def identity(path: FilePath) -> tuple[int, int]:
-    """Differs once the file has been replaced."""
+def file_status(path: FilePath) -> os.stat_result:
     try:
-        status = os.stat(path)
+        return os.stat(path)
     except OSError as error:
         raise unreadable(path, error) from None
+
+
+def fingerprint(path: FilePath) -> tuple[int, int, int]:
+    """Changes whenever the file does. A copy can keep the mtime, but not the ctime."""
+    status = file_status(path)
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def identity(path: FilePath) -> tuple[int, int]:
+    """Differs once the file has been replaced."""
+    status = file_status(path)
     return status.st_ino, status.st_mtime_ns
 
 

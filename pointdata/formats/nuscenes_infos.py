@@ -68,8 +68,9 @@ def _file(path: str) -> PurePosixPath:
 
 def _bare_frame(token: str, path: str, width: int | None) -> Frame:
     """Early 1.x infos state 4 columns for nuScenes' own files, which always have 5."""
-    is_known = path.endswith(".pcd.bin") or not width
-    return Frame(token, _file(path).name, POINT_WIDTH if is_known else int(width or 0))
+    if path.endswith(".pcd.bin") or not width:
+        width = POINT_WIDTH
+    return Frame(token, _file(path).name, int(width))
 
 
 def _sweeps(paths: Sequence[str], matrices: Any, lags: Sequence[float]) -> Sweeps:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from pointdata import limits
-from pointdata.formats.files import FilePath, read_bytes, unreadable
+from pointdata.formats.files import FilePath, fingerprint, read_bytes
 from pointdata.stores.pack_format import DESCRIPTION
 
 _RUN = 256  # files that are taken to lie together on the disk
@@ -43,12 +43,8 @@ class FolderStore:
         return sorted(found)
 
     def fingerprint(self, path: str) -> tuple[int, ...]:
-        """Changes whenever the file does. A copy can keep the mtime, but not the ctime."""
-        try:
-            status = os.stat(path)
-        except OSError as error:
-            raise unreadable(path, error) from None
-        return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        """Changes whenever the file does."""
+        return fingerprint(path)
 
     def places(self, paths: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """Each file's shard, and its rank in the order of storage."""

@@ -57,6 +57,12 @@ def scene_copy(scene, tmp_path):
 
 
 @pytest.fixture
+def small_shards(monkeypatch):
+    for backend in ("hdf5_backend.HDF5Backend", "lmdb_backend.LMDBBackend"):
+        monkeypatch.setattr(f"pointdata.stores.{backend}.shard_bytes", lambda total: total // 8)
+
+
+@pytest.fixture
 def base(tmp_path):
     """A raw tree with one frame that holds one car."""
     from tests.trees import write_base_tree

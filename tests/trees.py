@@ -76,7 +76,10 @@ def unpickle(path):
 
 
 def snapshot(folder):
-    files = (path for path in folder.rglob("*") if path.is_file() and path.name[-6:] != "-state")
+    """All files, but for our notes on when the inputs were changed."""
+    files = (
+        p for p in folder.rglob("*") if p.is_file() and not p.name.endswith(("-state", "-journal"))
+    )
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from pointdata.checks.findings import Findings
-from pointdata.converters.conversion import scan_folder
+from pointdata.converters.frame_writer import scan_folder
 from pointdata.converters.raw_tree import Job
 from pointdata.errors import DataError
 from pointdata.formats.database import parse_index

@@ -18,6 +18,7 @@ from pointdata.formats.files import FilePath
 from pointdata.formats.manifest import SUFFIX, Manifest, manifests_in
 from pointdata.parallel import Progress
 from pointdata.stores import PackStore
+from pointdata.stores.commit import settle
 from pointdata.stores.pack_format import DESCRIPTION, Description
 
 
@@ -37,6 +38,7 @@ def check_dataset(
         if classes or trust_labels or raw_options:
             raise ConfigError("A pack is checked by its checksums, and takes no such options.")
         return _check_pack(root)
+    settle(root)
     conversions = manifests_in(root)
     for tag, manifest in (conversions or {"": Manifest(_kind_of(root), ".")}).items():
         source, path = root / manifest.source_root, root / f"{tag}{SUFFIX}"

@@ -1,10 +1,13 @@
 """A config that is ready for the dataset that was just converted."""
 
+import hashlib
 import math
 from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from pointdata.converters.output import Output
+from pointdata.converters.report import Report
 from pointdata.structures import Frame
 
 MIN_POINTS = 5  # of an object that is worth pasting
@@ -51,12 +54,28 @@ _LOADER = """\
 """
 
 
+def write_config(dataset: str, output: Output, report: Report) -> str:
+    """One that the user has edited stays. Gives the digest of the last that we wrote."""
+    text = _config_text(dataset, output.tag, report.splits.get("train", []), report.splits)
+    path, earlier = output.config_path, output.previous.config_sha256 if output.previous else ""
+    if text is None:
+        report.notes.append("The training split has no labelled object, so no config was written.")
+        return earlier
+    digest = hashlib.sha256(text.encode()).hexdigest()
+    if path.exists() and hashlib.sha256(path.read_bytes()).hexdigest() not in (earlier, digest):
+        report.notes.append(f"{path} is yours, and was kept. Delete it to get a new one.")
+        return earlier
+    output.staging.write(path.name, text.encode())
+    report.notes.append(f"A config for this dataset: {path}")
+    return digest
+
+
 def _literal(value: object) -> str:
     """mmengine substitutes between double braces, also within strings."""
     return ascii(value).replace("{{", "\\x7b\\x7b")
 
 
-def config_text(
+def _config_text(
     dataset: str, tag: str, frames: Sequence[Frame], splits: Collection[str]
 ) -> str | None:
     """None if the training frames hold no object."""

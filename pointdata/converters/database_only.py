@@ -13,12 +13,13 @@ from pointdata.errors import ConfigError, DataError
 from pointdata.formats import schemas
 from pointdata.formats.files import FilePath, read_bytes
 from pointdata.formats.images import read_image
-from pointdata.formats.infos import read_infos
+from pointdata.formats.infos import read_infos, usual_kitti_folders
 from pointdata.formats.manifest import Manifest
 from pointdata.formats.pickles import parse_pickle
 from pointdata.formats.scans import read_scan
 from pointdata.ops.rows import finite_rows
 from pointdata.parallel import Progress, ordered_map
+from pointdata.stores.commit import settle
 from pointdata.structures import Frame, Objects
 
 
@@ -38,6 +39,7 @@ def rebuild_database(
     """
     report = Report(Path(out_dir or root_path))
     infos = report.out_dir / f"{extra_tag}_infos_train.pkl"
+    settle(report.out_dir)
     if not infos.is_file():
         raise DataError.at(infos, "the file is missing. Convert without --only-gt-database first.")
     frames = report.splits["train"] = read_infos(infos)
@@ -50,14 +52,13 @@ def rebuild_database(
         schema = schema or manifest.options.get("schema") or _schema_of(infos)
         with_patches = with_patches or manifest.options.get("with_patches", False)
         manifest.options.update(extra_tag=extra_tag, schema=schema, with_patches=with_patches)
-        folders = {"scans": "training/velodyne_reduced", "images": "training/image_2"}
-        folders = manifest.infos.get(infos.name, folders)
+        folders = manifest.infos.get(infos.name) or usual_kitti_folders(frames)
         images = report.out_dir / manifest.source_root / folders["images"]
         if not (report.out_dir / folders["scans"]).is_dir():
             cause = "the folder is missing. Convert without --only-gt-database."
             raise DataError.at(report.out_dir / folders["scans"], cause)
         names = [frame.name for frame in frames]
-        database = DatabaseWriter(output, extra_tag, names, schemas.schema_named(schema))
+        database = DatabaseWriter(output, names, schemas.schema_named(schema))
 
         def cut_frame(frame: Frame) -> np.ndarray | DataError:
             frame.objects = frame.objects or Objects()

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -33,16 +34,15 @@ def count_points(objects: Objects, points: np.ndarray) -> np.ndarray:
 class DatabaseWriter:
     """Writes a file for each object, as mmdet3d reads them, and one with all, as we do."""
 
-    def __init__(
-        self, output: Output, tag: str, frame_names: Sequence[str], schema: Schema
-    ) -> None:
-        self._output = output
+    def __init__(self, output: Output, frame_names: Sequence[str], schema: Schema) -> None:
+        tag = output.tag
+        self._staging = output.staging
         self._schema = schema
         self._is_centred = schema.database_boxes == CENTRED
         self.folder = "gt_database" if self._is_centred else f"{tag}_gt_database"
         self.index_file = f"{tag}_dbinfos_train.pkl"
         self.points_file = f"{tag}_gt_points.bin"
-        output.write(self.points_file, b"")
+        Path(self._staging.path(self.points_file)).write_bytes(b"")
         by_stem: dict[str, str] = {}
         for name in frame_names:
             if (other := by_stem.setdefault(str(sample_idx(name)), name)) != name:
@@ -62,25 +62,26 @@ class DatabaseWriter:
             if self._is_centred:
                 points = points.copy()
                 points[:, 2] -= objects.boxes[row, 5] / 2
-            self._output.write(name, points)
+            self._staging.write(name, points)
             if image is not None and frame.calibration is not None:
                 corners, (height, width) = (
                     box_corners(objects.boxes[row : row + 1]),
                     image.shape[:2],
                 )
                 outline = project_corners(corners, frame.calibration.lidar2img, width, height)[0]
-                self._output.write(name + PATCH_SUFFIX, format_png(image[pixel_window(outline)]))
+                self._staging.write(name + PATCH_SUFFIX, format_png(image[pixel_window(outline)]))
             start = stop
 
     def append_points(self, cut: np.ndarray) -> None:
         """Called for each frame in turn."""
-        with open(self._output.staged(self.points_file), "ab") as file:
+        with open(self._staging.path(self.points_file), "ab") as file:
             file.write(cut.data)
 
     def finish(self, frames: Sequence[Frame]) -> dict[str, dict[str, Any]]:
         """Write the index, and give the manifest's `databases`."""
         data = format_pickle(to_index(frames, self.folder, self._schema))
-        self._output.write(self.index_file, data)
+        self._staging.write(self.index_file, data)
+        self._staging.keep_if_unchanged(self.points_file)
         record = {
             "sha256": hashlib.sha256(data).hexdigest(),
             "point_width": frames[0].point_width,

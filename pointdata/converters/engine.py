@@ -34,33 +34,26 @@ class Engine:
         return self._on_ray(work, jobs)
 
     def _on_ray(self, work: Callable, jobs: Iterable[Any]) -> Generator[Any, None, None]:
-        ray = require("ray", "ray")
-        if is_our_connection := not ray.is_initialized():
-            try:
-                ray.init(self.address or "auto", logging_level="error")
-            except ConnectionError as error:
-                raise ConfigError(
-                    f"No Ray cluster answers. Run `ray start --head`, or give --address. {error}"
-                ) from None
+        from pointdata.converters.ray_cluster import connected  # slow to import
+
         pending: deque[Any] = deque()
-        try:
-            shared, task = [ray.put(work)], ray.remote(max_retries=_RETRIES)(_run)
-            most = self.workers or 3 * int(ray.cluster_resources().get("CPU", 1))
-            for job in jobs:
-                pending.append(task.remote(shared, os.getcwd(), job))
-                if len(pending) >= most:
+        with connected(self.address) as ray:
+            try:
+                shared, task = [ray.put(work)], ray.remote(max_retries=_RETRIES)(_run)
+                most = self.workers or 3 * int(ray.cluster_resources().get("CPU", 1))
+                for job in jobs:
+                    pending.append(task.remote(shared, os.getcwd(), job))
+                    if len(pending) >= most:
+                        yield pickle.loads(ray.get(pending.popleft()))
+                while pending:
                     yield pickle.loads(ray.get(pending.popleft()))
-            while pending:
-                yield pickle.loads(ray.get(pending.popleft()))
-        except ray.exceptions.RayTaskError as error:
-            raise error.cause from error
-        except ray.exceptions.RayError as error:
-            raise PipelineError(f"Ray failed: {error}. Run the command again.") from error
-        finally:
-            if pending:
-                ray.wait(list(pending), num_returns=len(pending), timeout=60)
-            if is_our_connection:
-                ray.shutdown()
+            except ray.exceptions.RayTaskError as error:
+                raise error.cause from error
+            except ray.exceptions.RayError as error:
+                raise PipelineError(f"Ray failed: {error}. Run the command again.") from error
+            finally:
+                if pending:
+                    ray.wait(list(pending), num_returns=len(pending), timeout=60)
 
 
 def _run(shared: list[Any], folder: str, job: Any) -> bytes:

@@ -1,7 +1,6 @@
 """Converting nuScenes. The scans stay where they are."""
 
 import os
-from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,14 +14,14 @@ from pointdata.converters.nuscenes_items import LABELS, category_of, to_item
 from pointdata.converters.output import Output, relative_root
 from pointdata.converters.raw_splits import split_lists
 from pointdata.converters.report import Report, raise_faults
-from pointdata.converters.staging import run_key
+from pointdata.converters.states import run_key, state_of
 from pointdata.errors import ConfigError, DataError
 from pointdata.extras import require
 from pointdata.formats.files import FilePath
 from pointdata.formats.manifest import Manifest
 from pointdata.formats.nuscenes_infos import CLASSES, FOLDERS, OTHER, POINT_WIDTH, to_frame
 from pointdata.formats.nuscenes_tables import LIDAR, Tables
-from pointdata.formats.pickles import pickled_part, without_garbage_collection, write_infos_in_parts
+from pointdata.formats.pickles import ListWriter, pickled_items, without_garbage_collection
 from pointdata.formats.scans import read_scan
 from pointdata.formats.schemas import NUSCENES
 from pointdata.formats.text import read_rows
@@ -62,22 +61,11 @@ def convert_nuscenes(
     root, report = Path(root_path), Report(Path(out_dir or root_path))
     runner = Engine(engine, address, workers)
     whole_number("--max-sweeps", max_sweeps)
-    if version not in _VERSIONS:
-        raise ConfigError(f"--version is one of {list(_VERSIONS)}, not {version!r}.")
-    releases = {
-        name: splits for name, splits in _VERSIONS[version].items() if (root / name).is_dir()
-    }
-    if not releases:
-        raise DataError(
-            f"{root} has no tables in {' or '.join(_VERSIONS[version])}. Check --version."
-        )
+    releases = _releases(root, version, report.notes)
     if max_sweeps and not (root / FOLDERS["sweeps"]).is_dir():
         raise DataError.at(
             root / FOLDERS["sweeps"], "it is missing. Download it, or give --max-sweeps 0."
         )
-    report.notes += [
-        f"Skipped {name}: it is not there." for name in _VERSIONS[version].keys() - releases
-    ]
     options = {"extra_tag": extra_tag, "version": version, "max_sweeps": max_sweeps}
     manifest = Manifest(
         "nuscenes", relative_root(root, report.out_dir), options, classes=list(CLASSES)
@@ -94,7 +82,7 @@ def convert_nuscenes(
     if (output := Output(report.out_dir, extra_tag, key)).is_current():
         return report.unchanged()
     with output.opened(), without_garbage_collection():
-        writer = _Writer(root, output, extra_tag, max_sweeps, files, [])
+        writer = _Writer(root, output, max_sweeps, files, [])
         for release in releases:
             tables = Tables(root / release)
             for split, tokens in _key_frames(tables, scenes[release], files, report.notes).items():
@@ -109,6 +97,17 @@ def convert_nuscenes(
         _keep_other_release(manifest, output.previous, releases)
         report.note_removed(output.publish(manifest))
     return report
+
+
+def _releases(root: Path, version: str, notes: list[str]) -> dict[str, dict[str, str]]:
+    if version not in _VERSIONS:
+        raise ConfigError(f"--version is one of {list(_VERSIONS)}, not {version!r}.")
+    wanted = _VERSIONS[version]
+    releases = {name: splits for name, splits in wanted.items() if (root / name).is_dir()}
+    if not releases:
+        raise DataError(f"{root} has no tables in {' or '.join(wanted)}. Check --version.")
+    notes += [f"Skipped {name}: it is not there." for name in wanted.keys() - releases]
+    return releases
 
 
 def _keep_other_release(manifest: Manifest, previous: Manifest | None, releases: dict) -> None:
@@ -179,7 +178,6 @@ def _key_frames(
 class _Writer:
     root: Path
     output: Output
-    tag: str
     max_sweeps: int
     files: set[str]
     faults: list[DataError]
@@ -193,39 +191,35 @@ class _Writer:
         engine: Engine,
         progress: Progress | None,
     ) -> list[Frame]:
-        """The infos go out entry by entry: all of them as dicts would take gigabytes."""
         if split == "train":
-            self.database = DatabaseWriter(self.output, self.tag, tokens, NUSCENES)
-        frames: list[Frame] = []
+            self.database = DatabaseWriter(self.output, tokens, NUSCENES)
 
-        def convert(position: int) -> tuple[bytes, Frame, np.ndarray | None] | DataError:
+        def convert(position: int) -> tuple[bytes, Frame, np.ndarray | None]:
             try:
                 item = to_item(tables, tokens[position], position, self.max_sweeps, split != "test")
                 frame = to_frame(item, _NAMES)
-                return pickled_part(item), frame, self._cut(frame, split == "train")
-            except DataError as fault:
-                return fault
             except (KeyError, ValueError) as error:
                 cause = f"sample {tokens[position]} has a missing or malformed record ({error!r})."
-                return DataError.at(tables.folder, cause)
+                raise DataError.at(tables.folder, cause) from None
+            return pickled_items([item]), frame, self._cut(frame, split == "train")
 
-        def parts() -> Iterator[bytes]:
+        staging, frames = self.output.staging, []
+        path = staging.path(f"{self.output.tag}_infos_{split}.pkl")
+        infos = ListWriter(path, _metainfo(tables, tokens))
+        keys = [state_of((self.output.key, split, token)) for token in tokens]
+        with closing(staging.map(convert, range(len(tokens)), keys, engine)) as results:
             for done, result in enumerate(results, 1):
                 if isinstance(result, DataError):
                     self.faults.append(result)
                 else:
-                    frames.append(result[1])
-                    if self.database is not None and result[2] is not None:
-                        self.database.append_points(result[2])
-                    yield result[0]
+                    part, frame, cut = result
+                    infos.append(part)
+                    frames.append(frame)
+                    if self.database is not None and cut is not None:
+                        self.database.append_points(cut)
                 if progress is not None:
                     progress(done, len(tokens))
-
-        name = f"{self.tag}_infos_{split}.pkl"
-        with closing(
-            self.output.staging.map(split, convert, range(len(tokens)), engine)
-        ) as results:
-            write_infos_in_parts(self.output.staged(name), _metainfo(tables, tokens), parts())
+        infos.finish()
         return frames
 
     def _cut(self, frame: Frame, is_train: bool) -> np.ndarray | None:

@@ -39,18 +39,18 @@ class ScanReader:
                     found = list(
                         point_files.parse_columns(read_bytes(path, limit=limits.FILE_BYTES), path)
                     )
-        self._width = settle_width([scan for scan in headerless if len(scan)], options.point_width)
+        self.width = settle_width([scan for scan in headerless if len(scan)], options.point_width)
         if options.point_width and not headerless:
             raise ConfigError(
                 "--point-width is for .bin scans. Choose others' fields with --columns."
             )
-        found = found or point_files.default_names(self._width)
+        found = found or point_files.default_names(self.width)
         self.columns = [
             name.lower() for name in options.columns or point_files.default_columns(found)
         ]
         if missing := [name for name in self.columns if name not in found]:
             raise ConfigError(f"The scans have the columns {found}, and not {missing}.")
-        if not (headerless and self._width == USUAL) and not options.point_width:
+        if not (headerless and self.width == USUAL) and not options.point_width:
             self.notes.append(
                 f"The scans have {len(self.columns)} columns: {' '.join(self.columns)}."
             )
@@ -64,7 +64,7 @@ class ScanReader:
                 path, "the file is empty. Copy it again, or take it out of its split."
             )
         if _is_headerless(path):
-            scans.check_size(size, self._width, path)
+            scans.check_size(size, self.width, path)
 
     def read(self, path: str) -> tuple[np.ndarray, np.ndarray, int]:
         """The finite points; what was taken from their positions; how many others there were."""
@@ -72,8 +72,8 @@ class ScanReader:
         if not len(data):
             self.check_size(path)
         if _is_headerless(path):
-            points = scans.parse_scan(data, self._width, path)
-            columns = dict(zip(point_files.default_names(self._width), points.T, strict=True))
+            points = scans.parse_scan(data, self.width, path)
+            columns = dict(zip(point_files.default_names(self.width), points.T, strict=True))
         else:
             columns = point_files.parse_columns(data, path)
         has_others = (

@@ -90,6 +90,16 @@ class RawTree:
             folders = vars(self.part(job)).values()
             yield from (folder.path(job.name) for folder in folders if folder.files)
 
+    def file_names(self, job: Job) -> list[str | None]:
+        return [folder.files.get(job.name) for folder in vars(self.part(job)).values()]
+
+    def settled(self) -> tuple:
+        """All that a frame's reading depends on, beside the options and its own files."""
+        parts = self.labelled, self.unlabelled
+        folders = [(f.name, bool(f.files)) for part in parts for f in vars(part).values()]
+        labels = self._read_labels.__name__, self.convention, self._is_calibrated
+        return self.kind, folders, labels, self.scans.columns, self.scans.width
+
     def splits(self, needs_lists: bool) -> dict[str, list[Job]]:
         """Those that have frames. Faults in the lists are added to `faults`."""
         parts = {"train": self.labelled, "val": self.labelled, "test": self.unlabelled}

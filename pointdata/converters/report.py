@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
 from pointdata.errors import DataError
 from pointdata.structures import Frame
 
@@ -18,6 +20,28 @@ class Report:
 
     def unchanged(self) -> "Report":
         return Report(self.out_dir, notes=["Nothing has changed since the last conversion."])
+
+    def note_oddities(self) -> None:
+        frames = [frame for listed in self.splits.values() for frame in listed]
+        if any(frame.origin is not None for frame in frames):
+            self.notes.append(
+                "Scans lie far from the origin, so each is counted from its own middle, with its "
+                "boxes. The infos hold that as lidar_points.origin."
+            )
+        names = {
+            s: {n.casefold() for f in listed if f.objects for n in f.objects.names}
+            for s, listed in self.splits.items()
+        }
+        if "train" in names and (unseen := names.get("val", set()) - names["train"] - {"dontcare"}):
+            self.notes.append(
+                f"Only val has the classes {sorted(unseen)}, so the config lacks them."
+            )
+        counts = [frame.objects.fields["num_lidar_pts"] for frame in frames if frame.objects]
+        points = np.concatenate([np.zeros(0, np.int64), *counts])
+        if (empty := int((points == 0).sum())) > 0.1 * (solid := (points >= 0).sum()):
+            self.notes.append(
+                f"{empty} of {solid} boxes hold no point. `pointdata check` lists them."
+            )
 
     def note_removed(self, files: list[str]) -> None:
         if files:

@@ -1,151 +1,172 @@
 """The hidden folder in which a run builds its files, and from which a killed run goes on."""
 
-import hashlib
+import filecmp
 import os
-import pickle
 import shutil
+import stat
 import threading
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Generator, Sequence
+from contextlib import ExitStack, closing, suppress
 from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO
-
-import filelock
+from typing import Any
 
 from pointdata.converters.engine import Engine
-from pointdata.errors import ConfigError, DataError, PipelineError, PointdataError
-from pointdata.formats.files import FilePath, fingerprint
-from pointdata.formats.pickles import load_allowed
-from pointdata.structures import Calibration, Frame, Objects
+from pointdata.converters.journal import Files, Journal, pickled, unpickled
+from pointdata.errors import DataError, PipelineError
+from pointdata.stores.commit import OWN, is_sealed, seal
 
-_OWN = ".progress"  # holds the run's key and its journals
-_batch = threading.local()  # `files`: those that this thread's batch has written
-
-
-def state_of(settings: Any, paths: Iterable[FilePath]) -> str:
-    """A digest that changes with the settings, and whenever one of the files does."""
-    digest = hashlib.sha256(repr(settings).encode())
-    for path in paths:
-        try:
-            digest.update(b"%d %d %d," % fingerprint(path))
-        except DataError:
-            digest.update(b",")
-    return digest.hexdigest()
-
-
-def run_key(settings: Any, inputs: Iterable[FilePath]) -> str:
-    """Two runs with the same key write the same bytes. Our own code is among the inputs."""
-    return state_of(
-        (settings, state_of("", sorted(Path(__file__).parents[1].rglob("*.py")))), inputs
-    )
-
-
-@contextmanager
-def locked(lock: Path, target: Path) -> Iterator[None]:
-    """One run at a time writes `target`. The system frees the lock of a run that is killed."""
-    try:
-        lock.parent.mkdir(parents=True, exist_ok=True)
-        lock.touch()
-        held = filelock.FileLock(lock, timeout=0).acquire()
-    except filelock.Timeout:
-        raise ConfigError(f"Another run is writing to {target}. Wait for it to end.") from None
-    except OSError as error:
-        raise ConfigError(
-            f"Cannot write to {target} ({error.strerror}). Give another --out-dir."
-        ) from None
-    with held:
-        try:
-            yield
-        except OSError as error:
-            raise PointdataError(
-                f"Writing to {target} failed ({error}). Mend that, and run the command again."
-            ) from error
-        finally:
-            with suppress(OSError):
-                lock.unlink()
+_job = threading.local()  # `files`: those of the job that this thread is running
 
 
 class Staging:
-    """Enter it under `locked`. What a run with the same `key` left is taken over.
+    """Enter it under a lock. What a run that was cut off has left is taken over.
 
-    The folder is removed on leaving, except after Ctrl-C or the loss of a cluster.
+    published: the folder of an earlier run's outputs. Those that would not change are kept.
+    journal: the name under which the journal is published with them, if it is.
     """
 
-    def __init__(self, folder: Path, key: str | None) -> None:
-        self.folder, self._key = folder, key
-        self.files: set[str] = set()
-        self._subfolders: set[str] = set()
+    def __init__(
+        self, folder: Path, published: Path | None = None, journal: str | None = None
+    ) -> None:
+        self.folder, self._published = folder, published
+        self._journal = journal or f"{OWN}/journal"
+        self.files: dict[str, bool] = {}  # true for those that are here, false for the kept
+        self._made: set[str] = set()
+        self._is_published: dict[str, bool] = {}  # by subfolder
 
     def __enter__(self) -> "Staging":
-        mark = self.folder / _OWN / f"{self._key}"
-        if self._key is None or not mark.exists():
+        self._is_taken_over = is_sealed(self.folder)
+        if not self._is_taken_over:
             shutil.rmtree(self.folder, ignore_errors=True)
-            mark.parent.mkdir(parents=True)
-            mark.touch()
+            seal(self.folder)
         return self
 
     def __exit__(self, kind: type | None, *_: Any) -> None:
-        if self._key is None or kind not in (KeyboardInterrupt, PipelineError):
+        """Work is kept after Ctrl-C or the loss of a cluster. Other errors free its room."""
+        if not self._is_taken_over and kind not in (KeyboardInterrupt, PipelineError):
             shutil.rmtree(self.folder, ignore_errors=True)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "files": {}}
 
     def path(self, name: str) -> str:
         """Where to write the file with this relative name. Any thread may call it."""
         subfolder = name.rpartition("/")[0]
-        if subfolder not in self._subfolders:
+        if subfolder not in self._made:
             os.makedirs(f"{self.folder}/{subfolder}", exist_ok=True)
-            self._subfolders.add(subfolder)
-        getattr(_batch, "files", self.files).add(name)
+            self._made.add(subfolder)
+        getattr(_job, "files", self.files)[name] = True
         return f"{self.folder}/{name}"
 
-    def forget_progress(self) -> None:
-        shutil.rmtree(self.folder / _OWN)
+    def write(self, name: str, data: Any) -> None:
+        if self._is_unchanged(name, data):
+            getattr(_job, "files", self.files)[name] = False
+        else:
+            with open(self.path(name), "wb") as file:
+                file.write(data)
+
+    def keep_if_unchanged(self, name: str) -> None:
+        """As `write` does, for a file that was written through `path`."""
+        here, there = self.folder / name, Path(f"{self._published}/{name}")
+        if there.is_file() and not there.is_symlink() and filecmp.cmp(here, there, shallow=False):
+            here.unlink()
+            self.files[name] = False
+
+    def _is_unchanged(self, name: str, data: Any) -> bool:
+        subfolder = name.rpartition("/")[0]
+        if subfolder not in self._is_published:
+            is_there = self._published is not None and (self._published / subfolder).is_dir()
+            self._is_published[subfolder] = is_there
+        if self._is_published[subfolder]:
+            with suppress(OSError):
+                status = os.lstat(path := f"{self._published}/{name}")
+                if stat.S_ISREG(status.st_mode) and status.st_size == memoryview(data).nbytes:
+                    with open(path, "rb", buffering=0) as file:
+                        return file.read() == bytes(data)
+        return False
+
+    def remove_leftovers(self) -> None:
+        """Of the run that was cut off: what is no output of this one."""
+        if self._is_taken_over:
+            for folder, _, names in os.walk(self.folder, topdown=False):
+                inner = Path(folder).relative_to(self.folder)
+                for name in ((inner / name).as_posix() for name in names if inner.name != OWN):
+                    if not self.files.get(name) and name != self._journal:
+                        os.unlink(f"{self.folder}/{name}")
+                if not os.listdir(folder):
+                    os.rmdir(folder)
 
     def map(
-        self, name: str, work: Callable[[Any], Any], jobs: Sequence[Any], engine: Engine
+        self, work: Callable[[Any], Any], jobs: Sequence[Any], keys: Sequence[str], engine: Engine
     ) -> Generator[Any, None, None]:
-        """Each job's result, in order. `work` writes its files through `path`.
+        """Each job's result in order, or the `DataError` that it raised.
 
-        Results go into the journal `name` batch by batch, and are read from there after a kill.
+        `work` writes through `path` and `write`. A job is not run if a journal has its key, and
+        its files are as it left them. Without `keys`, and after a fault, nothing is recorded.
         """
-        size = min(32, len(jobs) // 64 + 1)
-        batches = [jobs[start : start + size] for start in range(0, len(jobs), size)]
-        with open(self.folder / _OWN / name, "a+b") as journal:
-            done = 0
-            for results, sizes in self._finished(journal):
-                done += 1
-                self.files.update(sizes)
-                yield from results
-            if done == len(batches):
-                return
-            with closing(engine.map(partial(self._run, work), batches[done:])) as fresh:
-                for results, sizes in fresh:
-                    pickle.dump((results, sizes), journal, 4)
-                    journal.flush()
-                    self.files.update(sizes)
-                    yield from results
+        with ExitStack() as stack:
+            journals = [stack.enter_context(closing(Journal(self.folder / self._journal, True)))]
+            if self._published is not None and (self._published / self._journal).is_file():
+                earlier = Journal(self._published / self._journal, is_writable=False)
+                journals.append(stack.enter_context(closing(earlier)))
+            found = [self._find(key, journals) for key in keys] or [None] * len(jobs)
+            left = [job for job, journal in zip(jobs, found, strict=True) if journal is None]
+            size = min(32, len(left) // 64 + 1)
+            batches = (left[start : start + size] for start in range(0, len(left), size))
+            fresh = chain.from_iterable(
+                stack.enter_context(closing(engine.map(partial(self._run, work), batches)))
+            )
+            is_recording = bool(keys)
+            for number, journal in enumerate(found):
+                if journal is None:
+                    result, places, files = next(fresh)
+                    self.files.update(places)
+                    is_recording &= not isinstance(result, DataError)
+                    data = pickled(result) if is_recording else b""
+                else:
+                    data, files = journal.pickled_result(keys[number]), journal.files(keys[number])
+                    result = unpickled(data)
+                if is_recording and journal is not journals[0]:
+                    journals[0].append(keys[number], files, data)
+                yield result
 
-    def _run(self, work: Callable, batch: Sequence[Any]) -> tuple[list, dict[str, int]]:
-        _batch.files = set()
-        try:
-            return list(map(work, batch)), self._sizes(_batch.files)
-        finally:
-            del _batch.files
-
-    def _sizes(self, names: Iterable[str]) -> dict[str, int]:
-        return {name: os.stat(f"{self.folder}/{name}").st_size for name in names}
-
-    def _finished(self, journal: BinaryIO) -> Iterator[tuple[list, dict[str, int]]]:
-        """Up to the first record that is cut short, holds a fault, or whose files are not whole."""
-        end = journal.seek(0)
-        while True:
+    def _run(self, work: Callable, batch: Sequence[Any]) -> list[tuple[Any, dict, Files]]:
+        outcomes = []
+        for job in batch:
+            places = _job.files = {}
             try:
-                results, sizes = load_allowed(journal, Frame, Objects, Calibration)
-                if self._sizes(sizes) != sizes:
-                    break
-            except Exception:  # half a pickle can raise nearly anything
-                break
-            end = journal.tell()
-            yield results, sizes
-        journal.truncate(end)
-        journal.seek(end)
+                result = work(job)
+            except DataError as fault:
+                result = fault.with_traceback(None)  # which would hold the scan
+            finally:
+                del _job.files
+            statuses = ((name, self._status(name, is_here)) for name, is_here in places.items())
+            files = {name: [status.st_size, status.st_mtime_ns] for name, status in statuses}
+            outcomes.append((result, places, files))
+        return outcomes
+
+    def _status(self, name: str, is_here: bool) -> os.stat_result:
+        return os.lstat(f"{self.folder if is_here else self._published}/{name}")
+
+    def _find(self, key: str, journals: list[Journal]) -> Journal | None:
+        """The journal that has this job done. Its files are then counted as ours."""
+        for journal in journals:
+            if key in journal:
+                files = journal.files(key)
+                places = {n: self._place(n, own, journal.changed_ns) for n, own in files.items()}
+                if None not in places.values():
+                    self.files.update((name, bool(place)) for name, place in places.items())
+                    return journal
+        return None
+
+    def _place(self, name: str, recorded: list[int], recorded_ns: int) -> bool | None:
+        """Whether the file is here or published. None if it is in neither place as recorded."""
+        for is_here in [True] * self._is_taken_over + [False] * (self._published is not None):
+            with suppress(OSError):
+                status = self._status(name, is_here)
+                is_same = [status.st_size, status.st_mtime_ns] == recorded
+                if is_same and status.st_ctime_ns <= recorded_ns:
+                    return is_here
+        return None

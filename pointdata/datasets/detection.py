@@ -1,7 +1,5 @@
 """The dataset that serves frames with 3D boxes, whatever they were converted from."""
 
-import os
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -11,28 +9,28 @@ from typing import Any, ClassVar
 import numpy as np
 
 from pointdata import arguments
+from pointdata.datasets.annotations import Annotations, asked_classes, choose_classes, found_classes
 from pointdata.datasets.base import Dataset, draw_of, shards_by_place
+from pointdata.datasets.frame_info import frame_info
 from pointdata.datasets.locations import info_file, locate
 from pointdata.datasets.scoring import Scoring
 from pointdata.datasets.skipping import SkippedFrames
-from pointdata.errors import ConfigError, DataError, PipelineError, PointdataError, suggestion
+from pointdata.errors import ConfigError, DataError, PipelineError, PointdataError
 from pointdata.formats.camera_frame import plane_to_lidar
 from pointdata.formats.conventions import OLD, OURS, checked
 from pointdata.formats.files import FilePath
 from pointdata.formats.infos import read_infos
-from pointdata.formats.text import read_rows
 from pointdata.randomness import generator
 from pointdata.stores import open_store
+from pointdata.stores.watch import Watch
 from pointdata.structures import Box3DMode, Frame, FrameTable, LiDARInstance3DBoxes
 from pointdata.structures.calibration import MAIN_CAMERA
-from pointdata.structures.frame import DONT_CARE, Sweeps, in_folders, sample_idx
-from pointdata.structures.frame_table import ObjectTable
 from pointdata.transforms import Compose, Source
 from pointdata.transforms.cache import with_cache
 from pointdata.transforms.compose import is_ours, is_thread_safe, step_name
 from pointdata.transforms.formatting import delivered_boxes
 from pointdata.transforms.load_annotations import lift_boxes
-from pointdata.transforms.sample import Sample, labels_by_name
+from pointdata.transforms.sample import Sample
 
 _MODALITIES = ("use_lidar", "use_camera", "use_radar", "use_map", "use_external")
 _FIELD_LISTS = ("img_fields", "bbox_fields", "bbox3d_fields", "pts_mask_fields", "pts_seg_fields")
@@ -79,22 +77,19 @@ class DetectionDataset(Dataset, Scoring):
         arguments.local_storage(backend_args, file_client_args)
         if ann_file is None:
             raise ConfigError("ann_file must name an info file, such as kitti_infos_train.pkl.")
-        modality = modality or {}
-        arguments.known_keys("modality", modality, _MODALITIES)
-        if box_type_3d.lower() != "lidar" or (
-            modality.get("use_camera") and not modality.get("use_lidar", True)
-        ):
-            raise ConfigError("only LiDAR is served: box_type_3d='LiDAR', and use_lidar=True.")
+        needs_images = _needs_images(modality or {}, box_type_3d)
         self.box_convention = checked("box_convention", box_convention, OURS, OLD)
         self.test_mode = test_mode
         self.metric_settings = {"pcd_limit_range": pcd_limit_range} if pcd_limit_range else {}
         self.filter_empty_gt = filter_empty_gt
         self.max_refetch = arguments.whole_number("max_refetch", max_refetch)
         self._metainfo = dict(metainfo or {})
-        self.pipeline = pipeline if isinstance(pipeline, Compose) else Compose(pipeline)
         self.store = open_store(Path(ann_file).parent if data_root is None else data_root, backend)
         self.ann_file = info_file(data_root, ann_file)
+        self._watch = Watch(self.ann_file)
+        self.pipeline = pipeline if isinstance(pipeline, Compose) else Compose(pipeline)
         frames = self.load_frames()
+        self._watch.check(self.ann_file)
         self.locations = locate(
             self.store, self.ann_file, data_prefix or {}, source_root, self.default_prefix(frames)
         )
@@ -102,14 +97,20 @@ class DetectionDataset(Dataset, Scoring):
         frames = [frames[position] for position in self.positions]
         if any(getattr(step, "use_ground_plane", False) for step in self.pipeline.walk()):
             self.add_planes(frames)
-        if modality.get("use_camera") and not all(frame.image_file for frame in frames):
+        if needs_images and not all(frame.image_file for frame in frames):
             raise ConfigError(f"use_camera is on, but {self.ann_file} has frames without images.")
         self.frames = FrameTable(frames, list(map(_lidar_plane, frames)))
         if skip_damaged and test_mode:
             raise ConfigError("skip_damaged is for training: a score must cover every frame.")
         self._skipped = SkippedFrames(len(frames)) if skip_damaged else None
-        self.classes = self._choose_classes(classes)
-        self._split_objects()
+        asked, found = (
+            asked_classes(classes, self._metainfo.get("classes")),
+            found_classes(self.frames),
+        )
+        self.classes = choose_classes(
+            asked, self.DEFAULT_CLASSES, self.locations.classes, found, self.ann_file
+        )
+        self._annotations = Annotations(self.frames, self.classes, self.usable)
         widths = frozenset(self.frames.point_widths.tolist())
         no_plane = int(np.isnan(self.frames.planes[:, 0]).sum())
         self.pipeline.check(Source(self.ann_file.name, self.classes, widths, no_plane))
@@ -128,49 +129,6 @@ class DetectionDataset(Dataset, Scoring):
     def usable(self, columns: dict[str, np.ndarray]) -> np.ndarray:
         """Which objects may be served. It may also change their `columns`."""
         return np.ones(len(columns["boxes"]), bool)
-
-    def _choose_classes(self, given: Any) -> tuple[str, ...]:
-        if given is not None and not isinstance(given, list | tuple):
-            if not os.path.isfile(given):
-                raise ConfigError(
-                    f"classes is a list of names, or a text file of them, not {given!r}."
-                )
-            given = [" ".join(row.fields) for row in read_rows(given)]
-        stated = self._metainfo.get("classes")
-        if given is not None and stated is not None and list(given) != list(stated):
-            raise ConfigError(f"classes is {given}, but metainfo has {stated}. Give one of them.")
-        found = self._found_classes()
-        everywhere = {name.casefold(): name for name in self.locations.classes or sorted(found)}
-        default = self.DEFAULT_CLASSES or list(everywhere.values())
-        classes = arguments.class_names("classes", given or stated or default)
-        known = (*self.DEFAULT_CLASSES, *self.locations.classes, *found)
-        for name, label in zip(classes, labels_by_name(classes, known), strict=True):
-            if label < 0 and found:
-                hint = suggestion(name, found)
-                warnings.warn(f"{self.ann_file} has no {name}. {hint}", stacklevel=2)
-        return classes
-
-    def _found_classes(self) -> list[str]:
-        return [name for name in self.frames.class_names if name != DONT_CARE]
-
-    def _split_objects(self) -> None:
-        """Into those that are served, and those that only stand in the way of pasting."""
-        table, names = self.frames.objects, tuple(self.frames.class_names)
-        kinds = table.columns["kinds"]
-        labels = np.array(labels_by_name(names, self.classes), np.int64)[kinds]
-        is_solid = np.array([name != DONT_CARE for name in names], bool)[kinds]
-        columns = {
-            key: values.astype(np.float32) if values.dtype.kind == "f" else values
-            for key, values in table.columns.items()
-            if key not in ("kinds", "camera_boxes")
-        }
-        labels[~self.usable(columns)] = -1
-        served = ObjectTable(table.starts, {**columns, "gt_labels_3d": labels})
-        self._objects = served.where(is_solid & (labels >= 0))
-        others = ObjectTable(table.starts, {"obstacles": columns["boxes"]})
-        self._obstacles = others.where(is_solid & (labels < 0))
-        self._class_array = np.array(self.classes, str)
-        self._frames_with_objects = np.flatnonzero(np.diff(self._objects.starts))
 
     def __len__(self) -> int:
         return len(self.frames)
@@ -200,51 +158,15 @@ class DetectionDataset(Dataset, Scoring):
 
     def get_ann_info(self, index: int) -> dict[str, Any]:
         """The frame's objects of `classes`, with LiDAR boxes. The others are `obstacles`."""
-        index = self.position(index)
-        annotations: dict[str, Any] = self._objects.of_frame(index)
-        annotations["gt_bboxes_3d"] = LiDARInstance3DBoxes.wrap(annotations.pop("boxes"))
-        annotations["gt_names"] = self._class_array[annotations["gt_labels_3d"]]
-        annotations["gt_bboxes_labels"] = annotations["gt_labels_3d"].copy()
-        annotations.update(self._obstacles.of_frame(index))
-        return annotations
+        return self._annotations.of_frame(self.position(index))
 
     def get_data_info(self, index: int) -> Sample:
         """What is known of a frame before its points are read."""
-        index, frames = self.position(index), self.frames
-        name, width = frames.names.item(index), frames.point_widths.item(index)
-        path = f"{self.locations.scans}/{frames.scan_files.item(index)}"
-        has_plane = frames.planes.item(index, 0) == frames.planes.item(index, 0)
-        info: Sample = {
-            "frame_id": name,
-            "position": self.positions.item(index),
-            "sample_idx": sample_idx(name),
-            "lidar_path": path,
-            "pts_filename": path,
-            "num_pts_feats": width,
-            "lidar_points": {"lidar_path": path, "num_pts_feats": width},
-            "plane": frames.planes[index].copy() if has_plane else None,
-            "eval_ann_info" if self.test_mode else "ann_info": self.get_ann_info(index),
-        }
-        if frames.sweeps is not None:
-            files, matrices, lags = frames.sweeps.of_frame(index).values()
-            paths = in_folders([file.decode() for file in files.tolist()], vars(self.locations))
-            info["sweeps"] = Sweeps(paths, matrices, lags)
-        if camera := self._camera(index):
-            info.update(camera, images={MAIN_CAMERA: camera})
-        if self.locations.is_cropped_on_load and "ori_shape" in camera:
-            info["lidar_points"]["view"] = frames.cameras[index, 0], *camera["ori_shape"][::-1]
+        index = self.position(index)
+        info = frame_info(self.frames, index, self.locations)
+        info["position"] = self.positions.item(index)
+        info["eval_ann_info" if self.test_mode else "ann_info"] = self.get_ann_info(index)
         return info
-
-    def _camera(self, index: int) -> dict[str, Any]:
-        frames, camera = self.frames, {}
-        matrices = frames.cameras[index].astype(np.float32)
-        if matrices.item(0) == matrices.item(0):  # not NaN
-            camera = {"lidar2img": matrices[0], "cam2img": matrices[1], "lidar2cam": matrices[2]}
-        if image := frames.image_files.item(index):
-            camera["img_path"] = f"{self.locations.images}/{image}"
-        if height := frames.image_shapes.item(index, 0):
-            camera["ori_shape"] = height, frames.image_shapes.item(index, 1)
-        return camera
 
     def pre_pipeline(self, sample: Sample) -> None:
         """Add what transforms expect. A training sample gets its boxes here, so that they
@@ -276,32 +198,40 @@ class DetectionDataset(Dataset, Scoring):
         position = self.position(index)
         rng, epoch = draw_of(index)
         needs_boxes = self.filter_empty_gt and not self.test_mode
+        others = self._annotations.frames_with_objects if needs_boxes else range(len(self))
         causes: list[str] = []
         for _ in range(1 if self.test_mode else 1 + self.max_refetch):
             sample = self.get_data_info(position)
             self.pre_pipeline(sample)
             sample["rng"], sample["epoch"] = rng, epoch
-            if needs_boxes and not len(sample["gt_labels_3d"]):
-                causes.append("the frame had no object of those classes")
-            else:
-                try:
-                    result, step = self.pipeline.run(sample)
-                except DataError as fault:
-                    if self._skipped is None or not self._skipped.take(position, sample, fault):
-                        raise
-                    if self._skipped.has_all(self._frames_with_objects if needs_boxes else ...):
-                        raise
-                    causes.append("the scan was damaged")
-                else:
-                    if step is None or (result is not None and not needs_boxes):
-                        return self._delivered(result)
-                    outcome = "returned None" if result is None else "removed every box"
-                    causes.append(f"{step_name(step)} {outcome}")
-            others = self._frames_with_objects if needs_boxes else range(len(self))
+            result, cause = self._attempt(position, sample, needs_boxes)
+            if not cause:
+                return self._delivered(result)
+            causes.append(cause)
             if not len(others):
                 break
             position = int(others[rng.integers(len(others))])
         raise self._no_sample(causes)
+
+    def _attempt(self, position: int, sample: Sample, needs_boxes: bool) -> tuple[Any, str]:
+        """The pipeline's result, and why another frame must be drawn, if one must."""
+        if needs_boxes and not len(sample["gt_labels_3d"]):
+            return None, "the frame had no object of those classes"
+        scan = sample.get("pts_filename", "")
+        try:
+            result, step = self.pipeline.run(sample)
+        except DataError as fault:
+            self._watch.check(scan)
+            if self._skipped is None or not self._skipped.take(position, sample, fault):
+                raise
+            if self._skipped.has_all(self._annotations.frames_with_objects if needs_boxes else ...):
+                raise
+            return None, "the scan was damaged"
+        self._watch.check(scan)
+        if step is None or (result is not None and not needs_boxes):
+            return result, ""
+        outcome = "returned None" if result is None else "removed every box"
+        return None, f"{step_name(step)} {outcome}"
 
     def _delivered(self, result: Any) -> Any:
         """Boxes that no step has formatted get their convention here."""
@@ -319,9 +249,17 @@ class DetectionDataset(Dataset, Scoring):
             return PipelineError(f"No sample could be made: {tally}.")
         return PipelineError(
             f"No frame keeps a box of the classes {list(self.classes)}: {tally}. "
-            f"{self.ann_file.name} has the classes {self._found_classes()}. "
+            f"{self.ann_file.name} has the classes {found_classes(self.frames)}. "
             "Mend the cause, or set filter_empty_gt=False, or test_mode=True for unlabelled frames."
         )
+
+
+def _needs_images(modality: Mapping[str, bool], box_type: str) -> bool:
+    arguments.known_keys("modality", modality, _MODALITIES)
+    has_camera = bool(modality.get("use_camera"))
+    if box_type.lower() != "lidar" or (has_camera and not modality.get("use_lidar", True)):
+        raise ConfigError("only LiDAR is served: box_type_3d='LiDAR', and use_lidar=True.")
+    return has_camera
 
 
 def _subset(count: int, indices: int | Sequence[int] | None) -> np.ndarray:

@@ -4,6 +4,7 @@ from typing import Any
 
 from pointdata.datasets.detection import DetectionDataset
 from pointdata.errors import ConfigError
+from pointdata.formats.infos import usual_kitti_folders
 from pointdata.formats.kitti_labels import CLASSES
 from pointdata.formats.kitti_planes import read_plane
 from pointdata.registry import DATASETS
@@ -42,6 +43,5 @@ class KittiDataset(DetectionDataset):
                 )
 
     def default_prefix(self, frames: list[Frame]) -> dict[str, str]:
-        is_test_split = frames and all(frame.objects is None for frame in frames)
-        part = "testing" if is_test_split else "training"
-        return {"pts": f"{part}/velodyne_reduced", "img": f"{part}/image_2"}
+        folders = usual_kitti_folders(frames)
+        return {"pts": folders["scans"], "img": folders["images"]}

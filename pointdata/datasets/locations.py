@@ -10,6 +10,7 @@ from pointdata.errors import ConfigError, DataError
 from pointdata.formats.files import FilePath
 from pointdata.formats.manifest import manifest_of
 from pointdata.stores import FolderStore
+from pointdata.stores.commit import settle
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,7 @@ def info_file(data_root: FilePath | None, ann_file: FilePath) -> Path:
     if len(given.parts) > 1:
         places.append(given)
     for place in places:
+        settle(place.parent)
         if place.is_file():
             return place.absolute()
     raise DataError.at(

@@ -1,6 +1,7 @@
 """What the metrics for trainers share."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from pointdata.evaluation.predictions import Prediction
 from pointdata.formats.conventions import OLD, OURS, checked
 from pointdata.formats.files import FilePath
 from pointdata.formats.infos import read_infos
+from pointdata.stores.commit import settle
 
 
 class FrameMetric(BaseMetric):
@@ -21,6 +23,7 @@ class FrameMetric(BaseMetric):
     ) -> None:
         super().__init__(collect_device, prefix)
         self.box_convention = checked("box_convention", box_convention, OURS, OLD)
+        settle(Path(ann_file).parent)
         self.frames = read_infos(ann_file)
         self._positions = {frame.name: position for position, frame in enumerate(self.frames)}
 

@@ -22,3 +22,9 @@ def read_infos(path: FilePath) -> list[Frame]:
         else:
             cause = "these are no infos of mmdet3d's or OpenPCDet's"
     raise DataError.at(path, f"{cause}. Write them again with `pointdata create-data`.")
+
+
+def usual_kitti_folders(frames: list[Frame]) -> dict[str, str]:
+    """Those of the scans and the images, where no manifest names them."""
+    part = "testing" if frames and all(frame.objects is None for frame in frames) else "training"
+    return {"scans": f"{part}/velodyne_reduced", "images": f"{part}/image_2"}

@@ -1,7 +1,7 @@
 """Infos in the schema of mmdet3d 1.1 to 1.4: `metainfo` and a `data_list`."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from operator import itemgetter
 from pathlib import PurePath
 from typing import Any
@@ -43,12 +43,9 @@ def categories_of(frames: Iterable[Frame], dataset: str = "kitti") -> dict[str, 
     return {**{name: label for label, name in enumerate(names)}, DONT_CARE: -1}
 
 
-def to_infos(items: Sequence[dict], categories: dict[str, int], dataset: str) -> dict:
+def metainfo_of(categories: dict[str, int], dataset: str) -> dict:
     metainfo = {"categories": categories, "dataset": dataset, "info_version": "1.1"}
-    return {
-        "metainfo": metainfo | ({} if dataset == "kitti" else _LIDAR_BOXES),
-        "data_list": list(items),
-    }
+    return metainfo | ({} if dataset == "kitti" else _LIDAR_BOXES)
 
 
 def to_item(frame: Frame, categories: dict[str, int]) -> dict:

@@ -53,18 +53,22 @@ def read_manifest(path: Path) -> Manifest:
     raise DataError.at(path, f"its format version, {version}, needs a newer pointdata. Upgrade.")
 
 
+def manifest_path(output: Path) -> Path | None:
+    """Where the manifest of an info file or a database index would be."""
+    for marker in ("_infos_", "_dbinfos_"):
+        if marker in output.name:
+            return output.with_name(output.name.rpartition(marker)[0] + SUFFIX)
+    return None
+
+
 def manifest_of(output: Path) -> Manifest | None:
     """The manifest that goes with an info file or a database index, if we wrote that."""
-    for marker in ("_infos_", "_dbinfos_"):
-        path = output.with_name(output.name.rpartition(marker)[0] + SUFFIX)
-        if marker in output.name and path.is_file():
-            manifest = read_manifest(path)
-            if not manifest.complete:
-                raise DataError.at(
-                    path, "a conversion is still running, or was cut off. Run it again."
-                )
-            return manifest
-    return None
+    if (path := manifest_path(output)) is None or not path.is_file():
+        return None
+    manifest = read_manifest(path)
+    if not manifest.complete:
+        raise DataError.at(path, "a conversion is still running, or was cut off. Run it again.")
+    return manifest
 
 
 def manifests_in(folder: Path) -> dict[str, Manifest]:

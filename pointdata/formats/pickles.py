@@ -3,7 +3,7 @@
 import gc
 import io
 import pickle
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO
 
@@ -85,22 +85,44 @@ def parse_pickle(data: np.ndarray, path: FilePath) -> Any:
 
 
 def format_pickle(value: Any) -> bytes:
+    return _dumped(value, 4)
+
+
+def pickled_items(items: list) -> bytes:
+    """The opcodes that add `items` to a list. Protocol 3 numbers its memo itself, so such parts
+    can follow each other."""
+    return _framed(_dumped(items, 3)[len(_dumped([], 3)) - 1 : -1])
+
+
+def _dumped(value: Any, protocol: int) -> bytes:
     buffer = io.BytesIO()
-    _PortablePickler(buffer, protocol=4).dump(value)
+    _PortablePickler(buffer, protocol).dump(value)
     return buffer.getvalue()
 
 
-def pickled_part(value: Any) -> bytes:
-    """The opcodes that leave plain `value` on the stack. Protocol 3 numbers its memo itself and
-    has no frames, so such parts can follow each other."""
-    return pickle.dumps(value, 3)[2:-1]
+def _framed(opcodes: bytes) -> bytes:
+    """Without frames, a reader fetches each opcode on its own."""
+    return pickle.FRAME + len(opcodes).to_bytes(8, "little") + opcodes
 
 
-def write_infos_in_parts(path: FilePath, metainfo: dict, items: Iterable[bytes]) -> None:
-    """A pickle of `dict(metainfo=..., data_list=[...])`, from its items' `pickled_part`s."""
-    with open(path, "wb") as file:
-        file.write(pickle.PROTO + b"\x03" + pickled_part({"metainfo": metainfo}))
-        file.write(pickled_part("data_list") + pickle.EMPTY_LIST)
-        for item in items:
-            file.write(item + pickle.APPEND)
-        file.write(pickle.SETITEM + pickle.STOP)
+class ListWriter:
+    """Writes the pickle of a list, or with `metainfo` of `dict(metainfo=..., data_list=[...])`,
+    part by part: all of a dataset's infos as dicts would take gigabytes."""
+
+    def __init__(self, path: FilePath, metainfo: dict | None) -> None:
+        self._path, head, self._tail = path, b"", pickle.STOP
+        if metainfo is not None:
+            head = b"".join(
+                _dumped(part, 3)[2:-1] for part in ({"metainfo": metainfo}, "data_list")
+            )
+            self._tail = pickle.SETITEM + pickle.STOP
+        with open(path, "wb") as file:
+            file.write(pickle.PROTO + b"\x04" + head + pickle.EMPTY_LIST)
+
+    def append(self, part: bytes) -> None:
+        """`part` is from `pickled_items`."""
+        with open(self._path, "ab") as file:
+            file.write(part)
+
+    def finish(self) -> None:
+        self.append(self._tail)

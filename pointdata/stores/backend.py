@@ -35,19 +35,25 @@ class Backend:
 class ShardedBackend(Backend):
     """One whose files are written apart, so that packing can resume and be spread over machines."""
 
-    SHARD_BYTES = 30 << 20
+    @classmethod
+    def shard_bytes(cls, total: int) -> int:
+        """How much of `total` goes into one shard."""
+        raise NotImplementedError
 
     @classmethod
     def write_shard(
-        cls, place: Callable[[str], str], number: int, records: list[bytes], classes: Sequence[str]
+        cls,
+        place: Callable[[str], str],
+        number: int,
+        records: Iterable[bytes],
+        classes: Sequence[str],
     ) -> None:
         """`place` gives the path at which to write a file of some name."""
         raise NotImplementedError
 
     @classmethod
     def finish(cls, folder: Path, shards: int) -> None:
-        """Write what ties the shards together."""
-        raise NotImplementedError
+        """Write what ties the shards together, if anything does."""
 
 
 def backend_named(name: str) -> type[Backend]:

@@ -1,6 +1,6 @@
 """Records in HDF5 shards."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -38,8 +38,16 @@ class HDF5Backend(ShardedBackend):
         self._places = np.vstack(places)
 
     @classmethod
+    def shard_bytes(cls, total: int) -> int:
+        return 30 << 20  # each is built in memory
+
+    @classmethod
     def write_shard(
-        cls, place: Callable[[str], str], number: int, records: list[bytes], classes: Sequence[str]
+        cls,
+        place: Callable[[str], str],
+        number: int,
+        records: Iterable[bytes],
+        classes: Sequence[str],
     ) -> None:
         rows = [{_ARRAY: np.frombuffer(record, np.uint8)} for record in records]
         write_shard(place(shard_name(number)), rows, classes, ragged=[_ARRAY])

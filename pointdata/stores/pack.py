@@ -1,7 +1,9 @@
 """A pack, read as the folder that it was made from."""
 
+import time
 import zlib
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -66,10 +68,23 @@ class PackStore(FolderStore):
         return self._records.shards(numbers), numbers
 
 
+def hidden_beside(pack: Path, part: str = "") -> Path:
+    return pack.with_name(f"{UNFINISHED}{part}{pack.name}")
+
+
+def restore(pack: Path) -> None:
+    """Replacing a pack takes two renames. After a kill between them, bring the old one back."""
+    if not pack.exists() and (old := hidden_beside(pack, "old-")).exists():
+        time.sleep(0.2)  # a run that is alive takes its second rename at once
+        with suppress(OSError):  # as it does if the new pack is there by now
+            old.rename(pack)
+
+
 def open_store(root: FilePath, backend: str | None = None) -> FolderStore:
     """A pack if `root` is one, or else the folder. `backend` says which it must be."""
     if Path(root).absolute().name.startswith(UNFINISHED):
         raise DataError.at(root, "this pack was never finished. Delete it, and pack again.")
+    restore(Path(root).resolve())
     is_pack = any(Path(root, name).exists() for name in (DESCRIPTION, INDEX))
     store = PackStore(root) if is_pack else FolderStore(root)
     if backend not in (None, store.backend):

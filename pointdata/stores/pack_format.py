@@ -1,6 +1,7 @@
 """A pack's own two files: its description, and the index of its records."""
 
 import json
+import os
 import zlib
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -8,12 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from pointdata.errors import DataError
-from pointdata.formats.files import read_bytes
+from pointdata.formats.files import FilePath, read_bytes
 from pointdata.formats.text import read_text
 from pointdata.parallel import ordered_map
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 had one LMDB file at most, and reads the same
 _BLOCK = 4 << 20
+_AGAIN = "Copy it again, or delete the pack and pack again."
 DESCRIPTION, INDEX = "pack.json", "pack_index.npy"
 
 
@@ -36,7 +38,7 @@ class Description:
         text = read_text(path)
         try:
             content = json.loads(text)
-            if (version := content.pop("format_version")) == FORMAT_VERSION:
+            if (version := content.pop("format_version")) in (1, FORMAT_VERSION):
                 return cls(
                     **content | {"files": {n: (s, c) for n, (s, c) in content["files"].items()}}
                 )
@@ -51,19 +53,15 @@ class Description:
         for name, (size, crc) in self.files.items():
             path = folder / name
             if not path.is_file():
-                faults.append(
-                    DataError.at(path, "this part of the pack is missing. Copy or pack it again.")
-                )
+                faults.append(DataError.at(path, f"this part of the pack is missing. {_AGAIN}"))
             elif path.stat().st_size != size or (with_checksums and checksum(path) != crc):
-                faults.append(
-                    DataError.at(path, "this part of the pack is damaged. Copy or pack it again.")
-                )
+                faults.append(DataError.at(path, f"this part of the pack is damaged. {_AGAIN}"))
         return faults
 
 
-def checksum(path: Path, workers: int | None = None) -> int:
+def checksum(path: FilePath, workers: int | None = None) -> int:
     """The CRC-32 of the little-endian CRC-32s of the file's 4 MiB blocks, which threads share."""
-    size = path.stat().st_size
+    size = os.path.getsize(path)
 
     def of_block(start: int) -> int:
         return zlib.crc32(read_bytes(path, start, min(_BLOCK, size - start)).data)

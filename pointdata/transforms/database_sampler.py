@@ -16,6 +16,8 @@ from pointdata.formats.files import FilePath, read_bytes
 from pointdata.ops import pasting
 from pointdata.ops.devices import cuda_back_end, is_cpu
 from pointdata.registry import TRANSFORMS
+from pointdata.stores.commit import settle
+from pointdata.stores.watch import Watch
 from pointdata.transforms.base import Source
 from pointdata.transforms.load_points import LoadPoints
 from pointdata.transforms.object_points import ObjectPoints, our_record
@@ -61,6 +63,8 @@ class DataBaseSampler:
             raise ConfigError("points_loader must be a LoadPoints, or be left out.")
 
         path = Path(info_path).absolute()
+        settle(path.parent)
+        watch = Watch(path)
         data = read_bytes(path)
         index = parse_index(data, path)
         _check_rules(prepare or {}, (*index.class_names, *self.names))
@@ -72,7 +76,8 @@ class DataBaseSampler:
         index.convention = settle_convention(index, root, box_convention)
         self.boxes = to_ours(index.boxes[rows], index.convention)
         np.nan_to_num(self.boxes[:, 7:], copy=False)  # an unknown velocity
-        self.points = ObjectPoints(index, rows, root, path.parent, record)
+        self.points = ObjectPoints(index, rows, root, path.parent, record, watch)
+        watch.check(path)
         self.root = root
         has_no_levels = index.convention == OLD and not (record or index.difficulties.any())
         if has_no_levels and (prepare or {}).get("filter_by_difficulty"):

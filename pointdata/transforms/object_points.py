@@ -11,6 +11,7 @@ from pointdata.errors import DataError
 from pointdata.formats.conventions import CENTRED
 from pointdata.formats.database import DatabaseIndex, read_object
 from pointdata.formats.manifest import manifest_of
+from pointdata.stores.watch import Watch
 
 # A larger database that has only a file for each object is not cached, but read on every draw.
 CACHE_LIMIT = 4 << 30
@@ -39,9 +40,10 @@ class ObjectPoints:
         root: Path,
         folder: Path,
         record: dict[str, Any],
+        watch: Watch,
     ) -> None:
         """`record` is the manifest's, and `folder` the index's."""
-        self._root = root
+        self._root, self._watch = root, watch
         self._paths = index.paths[rows]
         self._lifts = index.boxes[rows, 5] / 2 * (index.convention == CENTRED)
         counts = index.point_counts[rows]
@@ -84,6 +86,7 @@ class ObjectPoints:
         if self._packed is not None:
             # Read-only, so that kernels cannot write it and the system need not reserve memory.
             self._points = np.asarray(np.memmap(self._packed, "<f4", "r")).reshape(-1, self.width)
+            self._watch.check(self._packed)
         elif 0 < size <= CACHE_LIMIT:
             shared = np.frombuffer(mmap.mmap(-1, size + len(self._spans)), np.uint8)
             self._points = shared[:size].view("<f4").reshape(-1, self.width)
@@ -100,9 +103,11 @@ class ObjectPoints:
         return f"{self._root}/{self._paths[number].decode()}"
 
     def _read(self, number: int) -> np.ndarray:
-        return read_object(
-            self.path(number), self.width, self._spans[number, 1], self._lifts[number]
-        )
+        path = self.path(number)
+        try:
+            return read_object(path, self.width, self._spans[number, 1], self._lifts[number])
+        finally:
+            self._watch.check(path)
 
     def gather(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """An array of just these objects' points, and each one's (first row, count) in it."""

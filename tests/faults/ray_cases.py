@@ -11,8 +11,7 @@ from pointdata.converters.engine import Engine
 from pointdata.converters.kitti import convert_kitti
 from pointdata.converters.nuscenes import convert_nuscenes
 from pointdata.converters.packing import pack_dataset
-from pointdata.errors import ConfigError, DataError
-from pointdata.stores.hdf5_backend import HDF5Backend
+from pointdata.errors import DataError
 from tests.ray_cluster import loopback_cluster
 from tests.trees import snapshot
 
@@ -31,15 +30,13 @@ def test_the_command_gives_the_local_bytes(scene, tmp_path, on_ray, monkeypatch)
     assert snapshot(tmp_path / "ray") == snapshot(tmp_path / "local")
 
 
-def test_nuscenes_and_packs(nuscenes, tmp_path, on_ray, monkeypatch):
-    monkeypatch.setattr(HDF5Backend, "SHARD_BYTES", 1 << 20)
+def test_nuscenes_and_packs(nuscenes, tmp_path, on_ray, small_shards):
     for name, options in (("local", {}), ("ray", on_ray)):
         out = tmp_path / name
         convert_nuscenes(nuscenes.with_name("raw"), out / "a", version="v1.0-mini", **options)
-        assert len(pack_dataset(nuscenes, out / "b", "hdf5", **options).files) > 12
+        for backend in ("hdf5", "lmdb"):
+            assert len(pack_dataset(nuscenes, out / backend, backend, **options).files) > 12
     assert snapshot(tmp_path / "ray") == snapshot(tmp_path / "local")
-    with pytest.raises(ConfigError, match="--backend hdf5"):
-        pack_dataset(nuscenes, tmp_path / "c", **on_ray)
 
 
 def test_workers_that_are_killed(scene, tmp_path, on_ray, monkeypatch):

@@ -12,7 +12,7 @@ from pointdata.converters.kitti import convert_kitti
 from pointdata.converters.packing import pack_dataset
 from pointdata.errors import ConfigError, DataError
 from pointdata.registry import STORES
-from pointdata.stores import Backend, open_store
+from pointdata.stores import Backend, lmdb_backend, open_store
 from tests.loader.helpers import digests, loader_config
 from tests.trees import kitti, paste_step, snapshot
 
@@ -128,3 +128,12 @@ def test_a_plugin_can_add_a_store(scene, tmp_path):
         build_dataloader(loader_config(scene))
     )
     assert {"lmdb", "hdf5"} < STORES.module_dict.keys()
+
+
+def test_many_lmdb_files_keep_few_open(scene, tmp_path, small_shards, monkeypatch):
+    monkeypatch.setattr(lmdb_backend, "_MAX_OPEN", 2)
+    monkeypatch.setattr(lmdb_backend, "_open", {})
+    assert sum(n.endswith(".lmdb") for n in pack_dataset(scene, tmp_path / "pack").files) > 6
+    loader = build_dataloader(loader_config(tmp_path / "pack"), num_workers=2)
+    assert digests(loader) == digests(build_dataloader(loader_config(scene)))
+    assert len(lmdb_backend._open) <= 2 + 2

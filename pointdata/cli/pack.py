@@ -25,4 +25,4 @@ def run(options: argparse.Namespace) -> None:
     with progress_bar("Packing") as progress:
         files = pack_dataset(**given, progress=progress).files
     size = sum(size for size, _ in files.values())
-    print(f"Written to {options.out}: {len(files) + 1} files, {size / 1e6:,.1f} MB")
+    print(f"The pack is in {options.out}: {len(files) + 1} files, {size / 1e6:,.1f} MB")

@@ -3,6 +3,7 @@
 import argparse
 import os
 from collections import Counter
+from functools import cache
 from pathlib import Path
 
 from pointdata.errors import ConfigError
@@ -58,8 +59,10 @@ def run(options: argparse.Namespace) -> None:
         )
     sizes = part_sizes(len(paths), options.counts or options.fractions, bool(options.counts))
     columns["split"] = stratified_parts(paths, labels, sizes, options.seed)
+    start, end = root.resolve(), out.parent.resolve()
+    moved = cache(lambda folder: os.path.relpath(start / folder, end).replace(os.sep, "/"))
     columns["path"] = [
-        Path(os.path.relpath(root.resolve() / p, out.parent.resolve())).as_posix() for p in paths
+        f"{moved(folder)}/{name}".removeprefix("./") for folder, name in map(os.path.split, paths)
     ]
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_text(format_listing(columns), "utf-8", newline="")

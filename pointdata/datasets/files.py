@@ -1,6 +1,7 @@
 """Classification datasets with a file for each cloud."""
 
 import io
+import os
 import re
 import warnings
 from collections.abc import Callable, Iterable, Sequence
@@ -62,7 +63,7 @@ class FileDataset(ClassificationDataset):
 
     def _path(self, index: int) -> str:
         name = self.files.item(index)
-        return name if PurePosixPath(name).is_absolute() else f"{self.store.root}/{name}"
+        return name if os.path.isabs(name) else f"{self.store.root}/{name}"
 
     def shards(self) -> list[np.ndarray]:
         return shards_by_place(*self.store.places([path for path, _ in self.samples]))

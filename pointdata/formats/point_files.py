@@ -3,8 +3,8 @@
 import io
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import PurePath
-from typing import Any
 
 import numpy as np
 
@@ -12,11 +12,13 @@ from pointdata import limits
 from pointdata.errors import DataError, PointdataError
 from pointdata.extras import require
 from pointdata.formats.files import FilePath
+from pointdata.formats.las import las_columns
 
 Columns = dict[str, np.ndarray]
 
 _INTENSITY = ("intensity", "i", "reflectance", "reflectivity", "remission", "scalar_intensity")
 _PADDING = "padding"
+_PLY_COUNT = re.compile(rb"([\r\n][ \t]*element\s+\S+)\s+(\d+)")
 
 
 def check_count(points: int, path: FilePath) -> None:
@@ -24,12 +26,6 @@ def check_count(points: int, path: FilePath) -> None:
         raise DataError.at(
             path, f"{points:,} points are over the limit of {limits.POINTS:,}. Split it."
         )
-
-
-def _check_header(counts: Iterable[Any]) -> None:
-    """Before a library makes room for what a header claims."""
-    if (most := max(map(int, counts), default=0)) > limits.POINTS:
-        raise ValueError(f"it claims {most:,} points, over the limit of {limits.POINTS:,}")
 
 
 def _npy(data: bytes) -> Columns:
@@ -53,7 +49,7 @@ def _tidy_pcd(data: bytes) -> bytes:
         raise ValueError("its header has no DATA line")
     lines = (line.split() for line in data[: end.end()].decode("utf-8-sig").splitlines())
     header = {words[0]: words[1:] for words in lines if words and words[0][0] != "#"}
-    _check_header(header.get("POINTS", ()))
+    limits.check_claimed_points(header.get("POINTS", ()))
     header.setdefault("COUNT", ["1"] * len(header["FIELDS"]))
     header["FIELDS"] = [f"{_PADDING}{i}" if n == "_" else n for i, n in enumerate(header["FIELDS"])]
     used = [count != "0" for count in header["COUNT"]]
@@ -77,32 +73,31 @@ def _pcd(data: bytes) -> Columns:
 
 
 def _ply(data: bytes) -> Columns:
-    _check_header(re.findall(rb"element\s+\S+\s+(\d+)", data[: data.find(b"end_header")]))
-    return _named(
-        require("plyfile", "ply").PlyData.read(io.BytesIO(data), mmap=False)["vertex"].data
-    )
-
-
-def _las(data: bytes) -> Columns:
-    """Every LAS file has a dozen flags and counters besides, mostly unused: they are left out."""
-    with require("laspy", "las").open(io.BytesIO(data)) as file:
-        _check_header([file.header.point_count])
-        las = file.read()
-    if len(las.points) != las.header.point_count:
-        raise ValueError(f"it has {len(las.points)} of its {las.header.point_count} points")
-    colours = [
-        name for name in ("red", "green", "blue") if name in las.point_format.dimension_names
-    ]
-    names = ("x", "y", "z", "intensity", *colours, *las.point_format.extra_dimension_names)
-    return {name: values for name in names if (values := np.asarray(las[name])).ndim == 1}
+    """plyfile reads bytes in memory value by value. So where it can, it gets only the header."""
+    read = partial(require("plyfile", "ply").PlyData.read, mmap=False)
+    if (found := re.match(rb"ply(\r\n|\n|\r).*?\1end_header\1", data, re.DOTALL)) is None:
+        raise ValueError("it has no header from `ply` to `end_header`")
+    counts = [int(count) for _, count in _PLY_COUNT.findall(found[0])]
+    limits.check_claimed_points(counts)
+    header = read(io.BytesIO(_PLY_COUNT.sub(rb"\1 0", found[0])))
+    kind, body = header["vertex"].dtype(header.byte_order), data[found.end() :]
+    if header.elements[0].name != "vertex" or kind.hasobject:  # it has lists
+        return _named(read(io.BytesIO(data))["vertex"].data)
+    if header.text and counts[0]:
+        records = np.loadtxt(body.splitlines(), kind, max_rows=counts[0], ndmin=1)
+    else:
+        records = np.frombuffer(body, kind, min(counts[0], len(body) // kind.itemsize))
+    if len(records) != counts[0]:
+        raise ValueError(f"it has {len(records)} of its {counts[0]} points")
+    return _named(records)
 
 
 READERS: dict[str, Callable[[bytes], Columns]] = {
     ".npy": _npy,
     ".pcd": _pcd,
     ".ply": _ply,
-    ".las": _las,
-    ".laz": _las,
+    ".las": las_columns,
+    ".laz": las_columns,
 }
 
 

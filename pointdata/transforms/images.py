@@ -160,7 +160,9 @@ class Normalize(Transform):
         self.to_rgb = to_rgb
 
     def __call__(self, sample: Sample) -> Sample:
-        image = image_of(sample)[..., :: -1 if self.to_rgb else 1]
+        image = image_of(sample)
+        if self.to_rgb:  # several times as fast as a copy of the reversed view
+            image = np.stack([image[..., channel] for channel in (2, 1, 0)], axis=-1)
         height, width = image.shape[:2]
         rows = image.reshape(height, -1) - np.tile(self.mean, width)  # long rows are vectorised
         rows /= np.tile(self.std, width)

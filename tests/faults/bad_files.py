@@ -14,6 +14,8 @@ import numpy as np
 import pytest
 
 from pointdata import load_config
+from pointdata.converters.journal import Journal
+from pointdata.datasets import HDF5Dataset
 from pointdata.errors import PointdataError
 from pointdata.formats import labels, nuscenes_tables
 from pointdata.formats.database import parse_index
@@ -27,6 +29,7 @@ from pointdata.formats.manifest_csv import read_listing
 from pointdata.formats.point_statistics import format_statistics, read_statistics
 from pointdata.formats.scans import read_scan
 from pointdata.formats.split_lists import read_split
+from pointdata.stores import HDF5Writer
 from pointdata.stores.pack_format import Description
 from tests.formats.test_point_files import write_scan
 from tests.trees import base_points
@@ -83,9 +86,22 @@ def clean_files(scene, nuscenes, folder):
     Description("lmdb", False, ["a"], {"b": (1, 2)}).write(folder)
     yield "pack.json", (folder / "pack.json").read_bytes(), lambda _: Description.read(folder)
     yield "a.bin", base_points().tobytes(), partial(read_scan, width=4)
-    for name in ("a.npy", "a.pcd", "a.ply"):
+    for name in ("a.npy", "a.pcd", "a.ply", "a.las", "a.laz"):
         write_scan(folder / name, base_points())
         yield name, (folder / name).read_bytes(), partial(read_scan, width=None)
+    rows = b"1 2 3\n4 5 6\n"
+    axes = b"".join(b"property float %c\n" % axis for axis in b"xyz")
+    ply = b"ply\nformat ascii 1.0\nelement vertex 2\n%send_header\n" % axes
+    pcd = b"FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nWIDTH 2\nHEIGHT 1\nPOINTS 2\nDATA ascii\n"
+    yield "b.ply", ply + rows, partial(read_scan, width=None)
+    yield "b.pcd", pcd + rows, partial(read_scan, width=None)
+    with HDF5Writer(folder / "shards", ["a", "b"], ragged=["data"]) as writer:
+        for label in (0, 1):
+            writer.append(data=base_points(), label=label)
+    shard = (folder / "shards/shard_00000.h5").read_bytes()
+    yield "a.h5", shard, lambda path: list(HDF5Dataset(path))
+    journal = (scene / ".pointdata-kitti-journal").read_bytes()[:100_000]
+    yield "journal", journal, lambda path: Journal(path, is_writable=False).close()
 
 
 def damaged(scene, nuscenes, folder):

@@ -56,3 +56,27 @@ def test_the_width_of_bin_files_is_found(scene, width, is_shuffled, seed):
     points = np.hstack([points, rng.uniform(0, [30, 1, 255, 5], (len(points), 4))])[:, :width]
     points = np.ascontiguousarray(rng.permutation(points) if is_shuffled else points, np.float32)
     assert settle_width([points.ravel().view(np.uint8)]) == width
+
+
+@given(
+    st.sampled_from(["text", "<", ">"]),
+    st.sampled_from([0, 1, 25]),
+    st.integers(-1, 1),
+    st.booleans(),
+)
+def test_ply_is_read_as_plyfile_reads_it(tmp_path_factory, form, count, faces_at, has_crlf):
+    path, points = tmp_path_factory.mktemp("ply") / "a.ply", base_points()[:count]
+    columns = [*points[:, :2].T, points[:, 2].astype("f8"), np.arange(count, dtype="u1")]
+    elements = [
+        plyfile.PlyElement.describe(np.rec.fromarrays(columns, names="x,y,z,red"), "vertex")
+    ]
+    if faces_at >= 0:
+        faces = np.array([([0, 1, 2],)], [("vertex_indices", "i4", 3)])
+        elements.insert(faces_at, plyfile.PlyElement.describe(faces, "face"))
+    order = "=" if form == "text" else form
+    plyfile.PlyData(elements, form == "text", order, comments=["element a 7"]).write(path)
+    if form == "text" and has_crlf:
+        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    theirs = plyfile.PlyData.read(path)["vertex"].data
+    expected = np.column_stack([theirs[name] for name in theirs.dtype.names]).astype("f4")
+    np.testing.assert_array_equal(read_scan(path, None), expected)

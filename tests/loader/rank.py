@@ -17,4 +17,5 @@ parts = [None] * distributed.get_world_size()
 distributed.all_gather_object(parts, dict(train=digests(batches), batches=len(batches), val=frames))
 if distributed.get_rank() == 0:
     Path(sys.argv[2]).write_text(json.dumps(parts))
+distributed.barrier()  # under torch 2.1, a rank may hang if another has left already
 distributed.destroy_process_group()

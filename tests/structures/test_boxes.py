@@ -42,3 +42,8 @@ def test_corners_are_in_mmdet3d_order():
 def test_indexing_gives_boxes(item):
     boxes = LiDARInstance3DBoxes([CAR, 2 * CAR])[item]
     np.testing.assert_array_equal(boxes.array, CAR[None])
+
+
+def test_points_in_boxes_all():
+    found = LiDARInstance3DBoxes([CAR, -CAR]).points_in_boxes_all(torch.from_numpy(base_points()))
+    assert found.tolist() == [[1, 0]] * 20 + [[0, 0]] * 5

@@ -20,12 +20,12 @@ def flat(points: np.ndarray) -> tuple[np.ndarray, Columns]:
 def position(values: np.ndarray, columns: Columns, i: int) -> tuple[float, float, float]:
     """x, y and z of point i of a `flat` cloud.
 
-    The other columns are read too, in a test that never holds. LLVM vectorises a loop over
+    All columns are read for x, in a test that never holds. LLVM vectorises a loop over
     whole rows with plain loads, and one that skips a column with gathers, four times slower.
     """
     start = i * len(columns)
     x = values[start]
-    for column in range(3, len(columns)):
+    for column in range(2, len(columns)):
         x = np.float32(0) if values[start + column] == np.float32(columns[0]) else x
     return x, values[start + 1], values[start + 2]
 

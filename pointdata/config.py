@@ -137,6 +137,11 @@ def _merge(config: Any, options: Mapping[str, Any]) -> None:
 
 def _locate(path: Path) -> Path:
     places = [path.expanduser()]
+    if not places[0].exists():
+        from pointdata.stores.pack import restore  # slow to import
+
+        for pack in (places[0].resolve().parent, places[0].resolve()):
+            restore(pack)
     if places[0].is_dir():  # a conversion's out folder stands for the config that it wrote
         places = list(places[0].glob("*_config.py"))
         if len(places) != 1:

@@ -67,7 +67,7 @@ def load_plugins() -> None:
 
 DATASETS = Registry("dataset", root.DATASETS, "pointdata.datasets")
 TRANSFORMS = Registry("transform", root.TRANSFORMS, "pointdata.transforms")
-CONVERTERS = Registry("converter", None, "pointdata.converters")
+CONVERTERS = Registry("converter", None, "pointdata.converters.registered")
 METRICS = Registry("metric", root.METRICS, "pointdata.evaluation.metrics")
 STORES = Registry("store", None, "pointdata.stores.registered")
 RUNNERS = Registry("runner", root.RUNNERS, "pointdata.integrations.runner")

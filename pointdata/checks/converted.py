@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from pointdata.checks.findings import Findings
-from pointdata.converters.frame_writer import scan_folder
+from pointdata.converters.frame_outputs import scan_folder
 from pointdata.converters.raw_tree import Job
 from pointdata.errors import DataError
 from pointdata.formats.database import parse_index
@@ -51,13 +51,9 @@ def _point_files(folder: Path, manifest: Manifest, findings: Findings) -> Iterat
     for name in (*manifest.infos, *manifest.databases):
         try:
             if name in manifest.infos:
+                recorded = manifest.infos[name].items()
                 folders = {
-                    key: str(
-                        folder / own
-                        if (folder / own).is_dir()
-                        else folder / manifest.source_root / own
-                    )
-                    for key, own in manifest.infos[name].items()
+                    key: str(folder / manifest.place_of(own, folder)) for key, own in recorded
                 }
                 for frame in read_infos(folder / name):
                     yield from (

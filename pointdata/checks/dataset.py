@@ -66,6 +66,8 @@ def check_dataset(
                     check_frames(path, manifest, jobs, findings)
             except PointdataError as error:
                 findings.add("layout", [DataError.at(source, str(error))])
+        elif classes or trust_labels or raw_options:
+            raise ConfigError(f"Of {path.name} only the outputs are checked, with no such options.")
         if conversions:
             check_outputs(path, manifest, findings, workers)
     findings.items = list(dict.fromkeys(findings.items))

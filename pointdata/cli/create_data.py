@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import inspect
 from collections import Counter
 from functools import partial
 from importlib import import_module
@@ -12,6 +13,7 @@ from pointdata.arguments import argument_names, whole_number
 from pointdata.cli.engine_arguments import add_engine_arguments
 from pointdata.cli.printing import progress_bar
 from pointdata.cli.raw_arguments import add_raw_arguments
+from pointdata.converters import BUILT_IN, converter_at
 from pointdata.errors import ConfigError, suggestion
 from pointdata.tables import print_table
 
@@ -19,12 +21,6 @@ if TYPE_CHECKING:
     from pointdata.converters.report import Report
 
 
-# Imported without the registry, which would bring mmengine and torch.
-_BUILT_IN = {
-    "kitti": "kitti:convert_kitti",
-    "custom": "custom:convert_custom",
-    "nuscenes": "nuscenes:convert_nuscenes",
-}
 _DATABASE_ONLY = dict.fromkeys(("kitti", "custom"), "database_only:rebuild_database")
 _OWN_OPTIONS = ("run", "dataset", "only_gt_database", "custom_imports")
 
@@ -32,7 +28,7 @@ _OWN_OPTIONS = ("run", "dataset", "only_gt_database", "custom_imports")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """An option that is not given is not passed on, so that the converter's default holds."""
     add = partial(parser.add_argument, default=argparse.SUPPRESS)
-    parser.add_argument("dataset", help=f"{', '.join(_BUILT_IN)}, or a plugin's converter")
+    parser.add_argument("dataset", help=f"{', '.join(BUILT_IN)}, or a plugin's converter")
     add("--root-path", help="the raw dataset (default: data/DATASET)")
     add("--out-dir", help="where to write (default: the root path)")
     add("--extra-tag", help="the start of the files' names (default: DATASET)")
@@ -52,17 +48,16 @@ def _converter(options: argparse.Namespace) -> Any:
             import_module(module)
         except ImportError as error:
             raise ConfigError(f"--custom-imports: {error}. Is it on PYTHONPATH?") from None
-    built_in = _DATABASE_ONLY if "only_gt_database" in options else _BUILT_IN
+    built_in = _DATABASE_ONLY if "only_gt_database" in options else BUILT_IN
     if options.dataset in built_in:
-        module, _, function = built_in[options.dataset].partition(":")
-        return getattr(import_module(f"pointdata.converters.{module}"), function)
+        return converter_at(built_in[options.dataset])
     if "only_gt_database" in options:
         raise ConfigError(f"--only-gt-database is for {', '.join(_DATABASE_ONLY)}.")
     from pointdata.registry import CONVERTERS, load_plugins
 
     load_plugins()
     if options.dataset not in CONVERTERS.module_dict:
-        hint = suggestion(options.dataset, [*_BUILT_IN, *CONVERTERS.module_dict])
+        hint = suggestion(options.dataset, CONVERTERS.module_dict)
         raise ConfigError(f"There is no converter named {options.dataset!r}. {hint}")
     return CONVERTERS.module_dict[options.dataset]
 
@@ -73,7 +68,16 @@ def run(options: argparse.Namespace) -> None:
     whole_number("--workers", given.get("workers", 1), 1)
     if "only_gt_database" in options:
         given = {"root_path": f"data/{options.dataset}", "extra_tag": options.dataset, **given}
+    required = {
+        p.name for p in inspect.signature(convert).parameters.values() if p.default is p.empty
+    }
+    for key in ("root_path", "out_dir"):
+        if key in required:
+            given.setdefault(key, given.get("root_path", f"data/{options.dataset}"))
     known = argument_names(convert)
+    if known is None and options.dataset in BUILT_IN:  # it hands them on to these two
+        takers = "conversion:convert", "raw_options:RawOptions"
+        known = [n for at in takers for n in inspect.signature(converter_at(at)).parameters]
     if wrong := [
         f"--{key.replace('_', '-')}" for key in given if known is not None and key not in known
     ]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from pointdata.converters.output import Output
 from pointdata.converters.report import Report
+from pointdata.formats.manifest import index_name, infos_name
 from pointdata.structures import Frame
 
 MIN_POINTS = 5  # of an object that is worth pasting
@@ -101,7 +102,7 @@ def _config_text(
         classes=_literal(list(rows)),
         bounds=_bounds(boxes[is_seen] if is_seen.any() else boxes),
         sizes=[boxes[own, 3:6].mean(axis=0).round(2).tolist() for own in rows.values()],
-        index=_literal(f"{tag}_dbinfos_train.pkl"),
+        index=_literal(index_name(tag)),
         least=_literal(dict.fromkeys(targets, MIN_POINTS)),
         targets=_literal(targets),
         dataset=dataset,
@@ -111,7 +112,7 @@ def _config_text(
         settings = (
             "pipeline=train_pipeline" if is_train else "pipeline=test_pipeline, test_mode=True"
         )
-        file = _literal(f"{tag}_infos_{split}.pkl")
+        file = _literal(infos_name(tag, split))
         text += _LOADER.format(
             split=split, batch_size=4 if is_train else 1, file=file, settings=settings
         )

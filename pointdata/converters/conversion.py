@@ -1,32 +1,30 @@
 """Converting a raw tree, in one pass over its scans."""
 
-from contextlib import closing
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from pointdata.arguments import construct
-from pointdata.converters.config_writer import write_config
 from pointdata.converters.convention_search import convention_fault
-from pointdata.converters.database_writer import DatabaseWriter
 from pointdata.converters.engine import Engine
-from pointdata.converters.frame_writer import FrameWriter, scan_folder
+from pointdata.converters.frame_outputs import FrameOutputs, scan_folder
+from pointdata.converters.gathering import gather
 from pointdata.converters.output import Output, relative_root
 from pointdata.converters.raw_options import RawOptions
 from pointdata.converters.raw_tree import Job, RawTree
 from pointdata.converters.report import Report, raise_faults
 from pointdata.converters.states import run_key, state_of
-from pointdata.converters.view_crop import should_crop
+from pointdata.converters.view_crop import cropped, should_crop
 from pointdata.errors import ConfigError, DataError
-from pointdata.formats import infos_v2, schemas
+from pointdata.formats import schemas
 from pointdata.formats.files import FilePath
+from pointdata.formats.images import read_image
 from pointdata.formats.manifest import Manifest
-from pointdata.formats.pickles import ListWriter, pickled_items, without_garbage_collection
 from pointdata.parallel import Progress
 from pointdata.structures import Frame
-
-_DATASETS = {"kitti": "KittiDataset", "custom": "CustomDataset"}
-_PART = 256  # frames whose infos are in memory at a time
 
 
 def convert(
@@ -66,16 +64,23 @@ def convert(
     manifest.source = dict(columns=tree.scans.columns, labels=asdict(tree.convention), cropped=crop)
 
     with output.opened():
-        writer = _frame_writer(tree, output, splits.get("train", []), manifest)
-        frames = _run(writer, run_key((settings, crop)), states, runner, progress)
-        report.splits = {split: [frames[job] for job in listed] for split, listed in splits.items()}
-        report.note_oddities()
-        with without_garbage_collection():
-            _write_infos(writer, report.splits, manifest)
-            if writer.database is not None:
-                manifest.databases = writer.database.finish(report.splits["train"])
-        manifest.config_sha256 = write_config(_DATASETS[kind], output, report)
-        report.note_removed(output.publish(manifest))
+        output.protect(
+            [tree.root / part.scans.name for part in (tree.labelled, tree.unlabelled)],
+            [scan_folder(kind, tag, is_labelled) for is_labelled in (True, False)],
+        )
+        outputs, done = FrameOutputs(output, manifest, splits), list[tuple[Frame, int]]()
+        shared = run_key((settings, crop))
+        keys = [state_of((shared, job, job in outputs.train, states[job])) for job in jobs]
+        work = partial(_convert_frame, tree, outputs, crop, with_patches)
+        # Frames that are only checked must not be taken for done by a later run.
+        results = output.staging.map(work, jobs, [] if tree.faults else keys, runner)
+        gather(results, len(jobs), done.append, outputs.database, tree.faults, progress)
+        raise_faults(tree.faults)
+        report.note_dropped(sum(dropped for _, dropped in done))
+        frames = {job: frame for job, (frame, _) in zip(jobs, done, strict=True)}
+        outputs.publish(
+            frames, lambda is_labelled: tree.part(Job(is_labelled, "")).images.name, report
+        )
     return report
 
 
@@ -95,60 +100,20 @@ def _checked_splits(
     return splits
 
 
-def _frame_writer(tree: RawTree, output: Output, train: list[Job], made: Manifest) -> FrameWriter:
-    output.protect(
-        [tree.root / part.scans.name for part in (tree.labelled, tree.unlabelled)],
-        [scan_folder(tree.kind, output.tag, is_labelled) for is_labelled in (True, False)],
+def _convert_frame(
+    tree: RawTree, outputs: FrameOutputs, crop: bool, with_patches: bool, job: Job
+) -> tuple[tuple[Frame, int], np.ndarray | None]:
+    """The frame and how many points were dropped, and the points for the database."""
+    # After a fault nothing will be published, so the rest is only checked.
+    reading = tree.read(job, with_points=not tree.faults)
+    frame, points, part = reading.frame, reading.points, tree.part(job)
+    if reading.faults:
+        raise DataError.of_all(reading.faults)
+    if points is None:
+        return (frame, 0), None
+    if crop:
+        points = cropped(points, frame, part.calibrations.path(job.name))
+    image = (
+        read_image(part.images.path(job.name)) if with_patches and job in outputs.train else None
     )
-    schema = schemas.schema_named(made.options["schema"])
-    database = DatabaseWriter(output, [job.name for job in train], schema) if train else None
-    crop, with_patches = made.source["cropped"], made.options["with_patches"]
-    return FrameWriter(tree, output.staging, output.tag, database, set(train), crop, with_patches)
-
-
-def _run(
-    writer: FrameWriter, key: str, states: dict[Job, str], engine: Engine, progress: Progress | None
-) -> dict[Job, Frame]:
-    """`key` stands for all that the frames share, and `states` for each one's own files."""
-    frames, dropped, tree, jobs = {}, 0, writer.tree, list(states)
-    keys = [state_of((key, job, job in writer.train, states[job])) for job in jobs]
-    # Frames that are only checked must not be taken for done by a later run.
-    with closing(writer.staging.map(writer, jobs, [] if tree.faults else keys, engine)) as results:
-        for done, (job, result) in enumerate(zip(jobs, results, strict=True), 1):
-            if isinstance(result, DataError):
-                tree.faults.append(result)
-            else:
-                frames[job], cut, lost = result
-                dropped += lost
-                if writer.database is not None and cut is not None:
-                    writer.database.append_points(cut)
-            if progress is not None:
-                progress(done, len(jobs))
-    raise_faults(tree.faults)
-    if dropped:
-        tree.notes.append(f"Dropped {dropped} points that held a NaN or an infinity.")
-    return frames
-
-
-def _write_infos(writer: FrameWriter, splits: dict[str, list[Frame]], manifest: Manifest) -> None:
-    tree, schema = writer.tree, schemas.schema_named(manifest.options["schema"])
-    categories = infos_v2.categories_of((f for own in splits.values() for f in own), tree.kind)
-    manifest.classes = [name for name, label in categories.items() if label >= 0]
-    to_item = schema.list_item or (lambda frame, _: infos_v2.to_item(frame, categories))
-    metainfo = None if schema.list_item else infos_v2.metainfo_of(categories, tree.kind)
-    files = {}
-    for split in [*splits, *["trainval"] * bool(splits.keys() - {"test"})]:
-        name, is_labelled = f"{writer.tag}_infos_{split}.pkl", split != "test"
-        files[split] = ListWriter(writer.staging.path(name), metainfo)
-        manifest.infos[name] = {
-            "scans": scan_folder(tree.kind, writer.tag, is_labelled),
-            "images": (tree.labelled if is_labelled else tree.unlabelled).images.name,
-        }
-    for split in sorted(splits):  # train before val
-        frames, folder = splits[split], "testing" if split == "test" else "training"
-        for start in range(0, len(frames), _PART):
-            part = pickled_items([to_item(f, folder) for f in frames[start : start + _PART]])
-            for target in {split, "test" if split == "test" else "trainval"}:
-                files[target].append(part)
-    for file in files.values():
-        file.finish()
+    return (frame, reading.dropped), outputs.write(job, frame, points, image)

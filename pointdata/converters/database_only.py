@@ -1,12 +1,13 @@
 """Rebuilding only the object database of a converted dataset."""
 
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from pointdata.converters.database_writer import DatabaseWriter, count_points
+from pointdata.converters.engine import Engine
+from pointdata.converters.gathering import gather
 from pointdata.converters.output import Output, relative_root
 from pointdata.converters.report import Report, raise_faults
 from pointdata.errors import ConfigError, DataError
@@ -14,11 +15,11 @@ from pointdata.formats import schemas
 from pointdata.formats.files import FilePath, read_bytes
 from pointdata.formats.images import read_image
 from pointdata.formats.infos import read_infos, usual_kitti_folders
-from pointdata.formats.manifest import Manifest
+from pointdata.formats.manifest import Manifest, infos_name
 from pointdata.formats.pickles import parse_pickle
 from pointdata.formats.scans import read_scan
 from pointdata.ops.rows import finite_rows
-from pointdata.parallel import Progress, ordered_map
+from pointdata.parallel import Progress
 from pointdata.stores.commit import settle
 from pointdata.structures import Frame, Objects
 
@@ -38,7 +39,7 @@ def rebuild_database(
     The schema and the patches stay as the last conversion had them, unless they are given.
     """
     report = Report(Path(out_dir or root_path))
-    infos = report.out_dir / f"{extra_tag}_infos_train.pkl"
+    infos = report.out_dir / infos_name(extra_tag, "train")
     settle(report.out_dir)
     if not infos.is_file():
         raise DataError.at(infos, "the file is missing. Convert without --only-gt-database first.")
@@ -54,34 +55,23 @@ def rebuild_database(
         manifest.options.update(extra_tag=extra_tag, schema=schema, with_patches=with_patches)
         folders = manifest.infos.get(infos.name) or usual_kitti_folders(frames)
         images = report.out_dir / manifest.source_root / folders["images"]
-        if not (report.out_dir / folders["scans"]).is_dir():
+        if not (scans := report.out_dir / folders["scans"]).is_dir():
             cause = "the folder is missing. Convert without --only-gt-database."
-            raise DataError.at(report.out_dir / folders["scans"], cause)
+            raise DataError.at(scans, cause)
         names = [frame.name for frame in frames]
         database = DatabaseWriter(output, names, schemas.schema_named(schema))
 
-        def cut_frame(frame: Frame) -> np.ndarray | DataError:
+        def cut_frame(frame: Frame) -> tuple[None, np.ndarray]:
             frame.objects = frame.objects or Objects()
-            path = report.out_dir / folders["scans"] / frame.scan_file
-            try:
-                cut = count_points(frame.objects, finite_rows(read_scan(path, frame.point_width)))
-                image = (
-                    read_image(images / (frame.image_file or frame.name)) if with_patches else None
-                )
-            except DataError as fault:
-                return fault
+            points = finite_rows(read_scan(scans / frame.scan_file, frame.point_width))
+            cut = count_points(frame.objects, points)
+            image = read_image(images / (frame.image_file or frame.name)) if with_patches else None
             database.write_objects(frame, cut, image)
-            return cut
+            return None, cut
 
-        faults = []
-        with closing(ordered_map(cut_frame, frames, workers)) as results:
-            for done, result in enumerate(results, 1):
-                if isinstance(result, DataError):
-                    faults.append(result)
-                else:
-                    database.append_points(result)
-                if progress is not None:
-                    progress(done, len(frames))
+        faults: list[DataError] = []
+        results = output.staging.map(cut_frame, frames, [], Engine(workers=workers))
+        gather(results, len(frames), lambda _: None, database, faults, progress)
         raise_faults(faults)
 
         kept = [name for name in manifest.files if "gt_database/" not in name]

@@ -12,6 +12,7 @@ from pointdata.errors import DataError
 from pointdata.formats.conventions import CENTRED
 from pointdata.formats.database import PATCH_SUFFIX, object_file, to_index
 from pointdata.formats.images import format_png, pixel_window
+from pointdata.formats.manifest import index_name
 from pointdata.formats.pickles import format_pickle
 from pointdata.formats.schemas import Schema
 from pointdata.ops.corners import box_corners
@@ -40,7 +41,7 @@ class DatabaseWriter:
         self._schema = schema
         self._is_centred = schema.database_boxes == CENTRED
         self.folder = "gt_database" if self._is_centred else f"{tag}_gt_database"
-        self.index_file = f"{tag}_dbinfos_train.pkl"
+        self.index_file = index_name(tag)
         self.points_file = f"{tag}_gt_points.bin"
         Path(self._staging.path(self.points_file)).write_bytes(b"")
         by_stem: dict[str, str] = {}
@@ -81,7 +82,6 @@ class DatabaseWriter:
         """Write the index, and give the manifest's `databases`."""
         data = format_pickle(to_index(frames, self.folder, self._schema))
         self._staging.write(self.index_file, data)
-        self._staging.keep_if_unchanged(self.points_file)
         record = {
             "sha256": hashlib.sha256(data).hexdigest(),
             "point_width": frames[0].point_width,

@@ -1,7 +1,6 @@
 """Converting nuScenes. The scans stay where they are."""
 
 import os
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import numpy as np
 from pointdata.arguments import whole_number
 from pointdata.converters.database_writer import DatabaseWriter, count_points
 from pointdata.converters.engine import Engine
+from pointdata.converters.gathering import gather
 from pointdata.converters.nuscenes_items import LABELS, category_of, to_item
 from pointdata.converters.output import Output, relative_root
 from pointdata.converters.raw_splits import split_lists
@@ -18,7 +18,7 @@ from pointdata.converters.states import run_key, state_of
 from pointdata.errors import ConfigError, DataError
 from pointdata.extras import require
 from pointdata.formats.files import FilePath
-from pointdata.formats.manifest import Manifest
+from pointdata.formats.manifest import Manifest, infos_name
 from pointdata.formats.nuscenes_infos import CLASSES, FOLDERS, OTHER, POINT_WIDTH, to_frame
 from pointdata.formats.nuscenes_tables import LIDAR, Tables
 from pointdata.formats.pickles import ListWriter, pickled_items, without_garbage_collection
@@ -86,7 +86,7 @@ def convert_nuscenes(
         for release in releases:
             tables = Tables(root / release)
             for split, tokens in _key_frames(tables, scenes[release], files, report.notes).items():
-                manifest.infos[f"{extra_tag}_infos_{split}.pkl"] = FOLDERS
+                manifest.infos[infos_name(extra_tag, split)] = FOLDERS
                 report.splits[split] = writer.write(tables, split, tokens, runner, progress)
             del tables  # before the next are read
         if not report.splits:
@@ -194,31 +194,26 @@ class _Writer:
         if split == "train":
             self.database = DatabaseWriter(self.output, tokens, NUSCENES)
 
-        def convert(position: int) -> tuple[bytes, Frame, np.ndarray | None]:
+        def convert(position: int) -> tuple[tuple[bytes, Frame], np.ndarray | None]:
             try:
                 item = to_item(tables, tokens[position], position, self.max_sweeps, split != "test")
                 frame = to_frame(item, _NAMES)
             except (KeyError, ValueError) as error:
                 cause = f"sample {tokens[position]} has a missing or malformed record ({error!r})."
                 raise DataError.at(tables.folder, cause) from None
-            return pickled_items([item]), frame, self._cut(frame, split == "train")
+            return (pickled_items([item]), frame), self._cut(frame, split == "train")
 
-        staging, frames = self.output.staging, []
-        path = staging.path(f"{self.output.tag}_infos_{split}.pkl")
+        staging, frames = self.output.staging, list[Frame]()
+        path = staging.path(infos_name(self.output.tag, split))
         infos = ListWriter(path, _metainfo(tables, tokens))
         keys = [state_of((self.output.key, split, token)) for token in tokens]
-        with closing(staging.map(convert, range(len(tokens)), keys, engine)) as results:
-            for done, result in enumerate(results, 1):
-                if isinstance(result, DataError):
-                    self.faults.append(result)
-                else:
-                    part, frame, cut = result
-                    infos.append(part)
-                    frames.append(frame)
-                    if self.database is not None and cut is not None:
-                        self.database.append_points(cut)
-                if progress is not None:
-                    progress(done, len(tokens))
+
+        def keep(result: tuple[bytes, Frame]) -> None:
+            infos.append(result[0])
+            frames.append(result[1])
+
+        results = staging.map(convert, range(len(tokens)), keys, engine)
+        gather(results, len(tokens), keep, self.database, self.faults, progress)
         infos.finish()
         return frames
 

@@ -91,6 +91,9 @@ class Output:
         manifest = replace(manifest, files=sorted(files))
         earlier = self.previous.files if self.previous else []
         outdated = sorted(filter(_is_inside, set(earlier) - files - self._files_of_other_tags()))
+        for name in (*manifest.infos, *(own["points"] for own in manifest.databases.values())):
+            if self.staging.files.get(name):
+                self.staging.keep_if_unchanged(name)
         changed = [name for name, is_staged in self.staging.files.items() if is_staged]
         self._check_access([*changed, *outdated])
         interim = replace(

@@ -5,7 +5,7 @@ import os
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -99,9 +99,11 @@ def contents_of(source: Path, with_images: bool, full_scans: bool) -> Contents:
 def _converted(root: Path, indexes: list[str], with_images: bool, full_scans: bool) -> Contents:
     contents = Contents(root, copies=[name for name in indexes if not name.endswith(SUFFIX)])
     infos = [name for name in indexes if "_infos_" in name and name.endswith(".pkl")]
+    sizes = {name: (root / name).stat().st_size for name in infos}
     for name in sorted(infos, key=lambda name: "trainval" in name):
-        parts = {name.replace("trainval", split) for split in ("train", "val")}
-        if not parts <= set(infos) - {name}:  # or else it names no frame that they do not
+        parts = {name.replace("trainval", split) for split in ("train", "val")} - {name}
+        # It is slow to read, and unless those two have been cut down, it has no other frame.
+        if len(parts) < 2 or sizes[name] > sum(sizes.get(part, 0) for part in parts):
             _add_frames(contents, name, with_images, full_scans)
     for name in indexes:
         if "_dbinfos_" in name and name.endswith(".pkl"):
@@ -117,12 +119,11 @@ def _add_frames(contents: Contents, infos: str, with_images: bool, full_scans: b
     )
     folders = manifest.infos.get(infos) or _usual_folders(root, frames)
     full = usual_kitti_folders(frames)["scans"].removesuffix("_reduced")
-    is_local = cache(lambda folder: (root / folder).is_dir())
+    place_of = cache(partial(manifest.place_of, base=root))
     for frame in frames:
         for name in frame.files(folders, with_images) + [f"{full}/{frame.scan_file}"] * full_scans:
-            is_here = is_local(name.rpartition("/")[0])
-            path = name if is_here else os.path.join(manifest.source_root, name)
-            contents.records.setdefault(name, path)
+            folder, _, file = name.rpartition("/")
+            contents.records.setdefault(name, os.path.join(place_of(folder), file))
     found = {name for frame in frames if frame.objects for name in frame.objects.names}
     contents.classes = sorted({*contents.classes, *found})
 

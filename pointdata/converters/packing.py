@@ -101,6 +101,7 @@ def _write(
         plain = beside.submit(contents.write_plain_files, staging.path)
         sums = writer.write(inputs[:count], sizes, engine, progress or (lambda *_: None))
         plain.result()
+    staging.remove_leftovers()
     np.save(staging.path(INDEX), index_of(list(contents.records)))
     for path in sorted(filter(Path.is_file, folder.iterdir())):
         description.files[path.name] = sums.get(path.name) or _sum(path, engine.workers)
@@ -151,8 +152,7 @@ class _RecordWriter:
                     raise result
                 sums |= result
                 progress(done := done + len(own), len(paths))
-        self.staging.remove_leftovers()
-        kind.finish(self.staging.folder, len(shards))
+        kind.finish(self.staging.path, len(shards))
         return sums
 
     def _write_shard(self, shard: tuple[int, list[str]]) -> Sums:

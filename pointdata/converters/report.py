@@ -21,6 +21,10 @@ class Report:
     def unchanged(self) -> "Report":
         return Report(self.out_dir, notes=["Nothing has changed since the last conversion."])
 
+    def note_dropped(self, points: int) -> None:
+        if points:
+            self.notes.append(f"Dropped {points} points that held a NaN or an infinity.")
+
     def note_oddities(self) -> None:
         frames = [frame for listed in self.splits.values() for frame in listed]
         if any(frame.origin is not None for frame in frames):

@@ -2,7 +2,6 @@
 
 import filecmp
 import os
-import shutil
 import stat
 import threading
 from collections.abc import Callable, Generator, Sequence
@@ -15,7 +14,7 @@ from typing import Any
 from pointdata.converters.engine import Engine
 from pointdata.converters.journal import Files, Journal, pickled, unpickled
 from pointdata.errors import DataError, PipelineError
-from pointdata.stores.commit import OWN, is_sealed, seal
+from pointdata.stores.commit import OWN, discard, is_sealed, make_subfolder, seal
 
 _job = threading.local()  # `files`: those of the job that this thread is running
 
@@ -39,14 +38,14 @@ class Staging:
     def __enter__(self) -> "Staging":
         self._is_taken_over = is_sealed(self.folder)
         if not self._is_taken_over:
-            shutil.rmtree(self.folder, ignore_errors=True)
+            discard(self.folder)
             seal(self.folder)
         return self
 
     def __exit__(self, kind: type | None, *_: Any) -> None:
         """Work is kept after Ctrl-C or the loss of a cluster. Other errors free its room."""
         if not self._is_taken_over and kind not in (KeyboardInterrupt, PipelineError):
-            shutil.rmtree(self.folder, ignore_errors=True)
+            discard(self.folder)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "files": {}}
@@ -55,7 +54,7 @@ class Staging:
         """Where to write the file with this relative name. Any thread may call it."""
         subfolder = name.rpartition("/")[0]
         if subfolder not in self._made:
-            os.makedirs(f"{self.folder}/{subfolder}", exist_ok=True)
+            make_subfolder(self.folder, subfolder)
             self._made.add(subfolder)
         getattr(_job, "files", self.files)[name] = True
         return f"{self.folder}/{name}"
@@ -90,13 +89,14 @@ class Staging:
     def remove_leftovers(self) -> None:
         """Of the run that was cut off: what is no output of this one."""
         if self._is_taken_over:
-            for folder, _, names in os.walk(self.folder, topdown=False):
+            for folder, _, names in os.walk(self.folder, topdown=False, followlinks=True):
                 inner = Path(folder).relative_to(self.folder)
                 for name in ((inner / name).as_posix() for name in names if inner.name != OWN):
                     if not self.files.get(name) and name != self._journal:
                         os.unlink(f"{self.folder}/{name}")
                 if not os.listdir(folder):
-                    os.rmdir(folder)
+                    os.rmdir(os.path.realpath(folder))
+                    Path(folder).unlink(missing_ok=True)  # the link, if it was on another disk
 
     def map(
         self, work: Callable[[Any], Any], jobs: Sequence[Any], keys: Sequence[str], engine: Engine

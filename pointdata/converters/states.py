@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -22,5 +23,10 @@ def state_of(settings: Any, paths: Iterable[FilePath] = ()) -> str:
 
 def run_key(settings: Any, inputs: Iterable[FilePath] = ()) -> str:
     """Work with the same key writes the same bytes. Our own code is among the inputs."""
-    code = state_of("", sorted(Path(__file__).parents[1].rglob("*.py")))
-    return state_of((settings, code), inputs)
+    return state_of((settings, _our_code()), inputs)
+
+
+@cache
+def _our_code() -> str:
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()

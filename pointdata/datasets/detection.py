@@ -22,6 +22,7 @@ from pointdata.formats.files import FilePath
 from pointdata.formats.infos import read_infos
 from pointdata.randomness import generator
 from pointdata.stores import open_store
+from pointdata.stores.commit import settle
 from pointdata.stores.watch import Watch
 from pointdata.structures import Box3DMode, Frame, FrameTable, LiDARInstance3DBoxes
 from pointdata.structures.calibration import MAIN_CAMERA
@@ -88,8 +89,7 @@ class DetectionDataset(Dataset, Scoring):
         self.ann_file = info_file(data_root, ann_file)
         self._watch = Watch(self.ann_file)
         self.pipeline = pipeline if isinstance(pipeline, Compose) else Compose(pipeline)
-        frames = self.load_frames()
-        self._watch.check(self.ann_file)
+        frames = self.checked_frames()
         self.locations = locate(
             self.store, self.ann_file, data_prefix or {}, source_root, self.default_prefix(frames)
         )
@@ -118,6 +118,13 @@ class DetectionDataset(Dataset, Scoring):
 
     def load_frames(self) -> list[Frame]:
         return read_infos(self.ann_file)
+
+    def checked_frames(self) -> list[Frame]:
+        """`load_frames`, refused if they have been converted again since this dataset was built."""
+        settle(self.ann_file.parent)
+        frames = self.load_frames()
+        self._watch.check(self.ann_file)
+        return frames
 
     def add_planes(self, frames: list[Frame]) -> None:
         """Give frames the road planes that the infos lack, where those can be found."""
@@ -221,7 +228,7 @@ class DetectionDataset(Dataset, Scoring):
         try:
             result, step = self.pipeline.run(sample)
         except DataError as fault:
-            self._watch.check(scan)
+            self._watch.check(scan, has_failed=True)
             if self._skipped is None or not self._skipped.take(position, sample, fault):
                 raise
             if self._skipped.has_all(self._annotations.frames_with_objects if needs_boxes else ...):

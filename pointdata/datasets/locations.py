@@ -63,7 +63,7 @@ def locate(
     is_stand_in = not recorded and PurePath(scans).name != PurePath(asked).name
     return Locations(
         scans,
-        folder("img", "images"),
+        folder("img", "images") if "img" in default_prefix else scans,
         folder("sweeps", "sweeps") if "sweeps" in default_prefix else scans,
         is_stand_in,
         tuple(roots),

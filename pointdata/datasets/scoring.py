@@ -8,6 +8,7 @@ import numpy as np
 
 from pointdata.errors import ConfigError
 from pointdata.registry import METRICS
+from pointdata.structures import Frame
 
 
 class Scoring:
@@ -24,14 +25,19 @@ class Scoring:
     metric_settings: dict[str, Any]
     positions: np.ndarray
 
+    def checked_frames(self) -> list[Frame]:
+        raise NotImplementedError
+
     def _score(
         self, results: Sequence[Any], reverse_yaw: bool, logger: Any, settings: dict
     ) -> tuple:
-        own = {
+        own: dict[str, Any] = {
             "ann_file": self.ann_file,
             "box_convention": self.box_convention,
             **self.metric_settings,
         }
+        if "ann_file" not in settings:
+            own["frames"] = self.checked_frames()
         metric = METRICS.build({"type": self.METRIC, **own, **settings})
         return metric.score_list(results, self.positions, self.classes, reverse_yaw, logger)
 

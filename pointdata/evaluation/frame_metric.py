@@ -13,18 +13,25 @@ from pointdata.formats.conventions import OLD, OURS, checked
 from pointdata.formats.files import FilePath
 from pointdata.formats.infos import read_infos
 from pointdata.stores.commit import settle
+from pointdata.structures import Frame
 
 
 class FrameMetric(BaseMetric):
     """Gathers each frame's prediction, by its position in `ann_file`, from all ranks."""
 
     def __init__(
-        self, ann_file: FilePath, box_convention: str, collect_device: str, prefix: str | None
+        self,
+        ann_file: FilePath,
+        frames: list[Frame] | None,
+        box_convention: str,
+        collect_device: str,
+        prefix: str | None,
     ) -> None:
+        """`frames` are those of `ann_file`, from a dataset that has read them."""
         super().__init__(collect_device, prefix)
         self.box_convention = checked("box_convention", box_convention, OURS, OLD)
         settle(Path(ann_file).parent)
-        self.frames = read_infos(ann_file)
+        self.frames = read_infos(ann_file) if frames is None else frames
         self._positions = {frame.name: position for position, frame in enumerate(self.frames)}
 
     def process(self, data_batch: Any, data_samples: Sequence[Mapping[str, Any]]) -> None:

@@ -21,6 +21,7 @@ from pointdata.formats.conventions import OLD, OURS
 from pointdata.formats.files import FilePath
 from pointdata.formats.pickles import format_pickle
 from pointdata.registry import METRICS
+from pointdata.structures import Frame
 from pointdata.tables import print_table
 
 
@@ -46,11 +47,12 @@ class KittiMetric(FrameMetric):
         backend_args: Mapping[str, Any] | None = None,
         metric: str | Sequence[str] = "bbox",
         default_cam_key: str = "CAM2",
+        frames: list[Frame] | None = None,
     ) -> None:
         arguments.local_storage(backend_args)
         if metric not in ("bbox", ["bbox"]) or default_cam_key != "CAM2":
             raise ConfigError("metric can only be 'bbox', and default_cam_key 'CAM2'.")
-        super().__init__(ann_file, box_convention, collect_device, prefix)
+        super().__init__(ann_file, frames, box_convention, collect_device, prefix)
         has_cameras = all(frame.calibration is not None for frame in self.frames)
         self.rules: dict[str, Any] = dict(
             iou_thresholds=iou_thresholds, distance_bands=distance_bands

@@ -82,11 +82,12 @@ class NuScenesMetric(FrameMetric):
         prefix: str | None = None,
         collect_device: str = "cpu",
         backend_args: Mapping[str, Any] | None = None,
+        frames: list[Frame] | None = None,
     ) -> None:
         arguments.local_storage(backend_args)
         if metric != "bbox" or (format_only and not jsonfile_prefix):
             raise ConfigError("metric can only be 'bbox', and format_only needs a jsonfile_prefix.")
-        super().__init__(ann_file, box_convention, collect_device, prefix)
+        super().__init__(ann_file, frames, box_convention, collect_device, prefix)
         self.data_root, self.modality = data_root, {"use_lidar": True, **(modality or {})}
         self.format_only, self.jsonfile_prefix = format_only, jsonfile_prefix
         if not format_only:  # now, and not after a pass over the frames

@@ -59,7 +59,7 @@ def to_item(frame: Frame, categories: dict[str, int]) -> dict:
         lidar_points["origin"] = frame.origin.tolist()
     if calibration is None:
         item["instances"] = _lidar_instances(frame.objects or Objects(), categories)
-        return item
+        return item if frame.objects is not None else item | {"is_labelled": False}
     lidar_points["Tr_velo_to_cam"] = calibration.velo_to_cam.tolist()
     if calibration.imu_to_velo is not None:
         lidar_points["Tr_imu_to_velo"] = calibration.imu_to_velo.tolist()
@@ -150,19 +150,21 @@ def _lidar_frame(item: dict, names: dict[int, str]) -> Frame:
     scan, instances = item["lidar_points"], item["instances"]
     objects = Objects(
         [names[instance["bbox_label_3d"]] for instance in instances],
-        np.array([instance["bbox_3d"] for instance in instances], np.float32).reshape(-1, 7),
+        np.array([instance["bbox_3d"] for instance in instances] or np.zeros((0, 7)), np.float32),
         {
             "num_lidar_pts": np.array(
                 [instance["num_lidar_pts"] for instance in instances], np.int64
             )
         },
     )
+    if objects.boxes.shape[1:] not in ((7,), (9,)):
+        raise ValueError(f"its boxes have the shape {objects.boxes.shape}")
     origin = np.array(scan["origin"], np.float64) if "origin" in scan else None
     return Frame(
         PurePath(scan["lidar_path"]).stem,
         scan["lidar_path"],
         int(scan["num_pts_feats"]),
-        objects,
+        objects if item.get("is_labelled", True) else None,
         origin=origin,
     )
 

@@ -1,6 +1,7 @@
 """The manifest that a conversion writes beside its outputs, last of all."""
 
 import json
+import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -37,8 +38,21 @@ class Manifest:
     complete: bool = True
     box_convention: str = BOX_CONVENTION
 
+    def place_of(self, name: str, base: Path) -> str:
+        """A folder of scans or images, from `base`: there, or else in the raw dataset."""
+        return name if (base / name).is_dir() else os.path.join(self.source_root, name)
+
     def to_bytes(self) -> bytes:
         return json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}, indent=1).encode()
+
+
+def infos_name(tag: str, split: str) -> str:
+    return f"{tag}_infos_{split}.pkl"
+
+
+def index_name(tag: str) -> str:
+    """Of the object database."""
+    return f"{tag}_dbinfos_train.pkl"
 
 
 def read_manifest(path: Path) -> Manifest:

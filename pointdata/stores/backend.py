@@ -52,7 +52,7 @@ class ShardedBackend(Backend):
         raise NotImplementedError
 
     @classmethod
-    def finish(cls, folder: Path, shards: int) -> None:
+    def finish(cls, place: Callable[[str], str], shards: int) -> None:
         """Write what ties the shards together, if anything does."""
 
 

@@ -9,6 +9,7 @@ import os
 import shutil
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ FORMAT_VERSION = 1
 LOCK = ".pointdata-lock"
 OWN = ".progress"  # in the hidden folder: what is not an output
 _COMMITTED = ".pointdata-commit"
+_ELSEWHERE = ".pointdata-part-"  # starts the name of a staged subfolder on another disk
 
 
 def seal(staged: Path) -> None:
@@ -38,6 +40,27 @@ def is_sealed(staged: Path) -> bool:
 def _seal_mark(staged: Path) -> Path:
     status = (staged / OWN / "seal").lstat()  # no copy can keep these two
     return staged / OWN / f"seal-{status.st_ino}-{status.st_ctime_ns}"
+
+
+def make_subfolder(staged: Path, name: str) -> None:
+    """On the disk where its files will go, so that moving them takes no room and cannot fail."""
+    place, target = staged / name, staged.parent / name
+    nearest = next(path for path in (target, *target.parents) if os.path.lexists(path))
+    if nearest.stat().st_dev != staged.stat().st_dev and not place.exists():  # raises if it dangles
+        part = nearest.resolve() / f"{_ELSEWHERE}{_seal_mark(staged).name}-{target.name}"
+        place.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(FileExistsError):  # another worker was first
+            place.symlink_to(part)
+        part.mkdir(exist_ok=True)
+    place.mkdir(parents=True, exist_ok=True)
+
+
+def discard(staged: Path) -> None:
+    for folder, subfolders, _ in os.walk(staged) if is_sealed(staged) else ():
+        for part in (Path(folder, name).resolve() for name in subfolders):
+            if part.name.startswith(_ELSEWHERE):
+                shutil.rmtree(part, ignore_errors=True)
+    shutil.rmtree(staged, ignore_errors=True)
 
 
 def commit(staged: Path, last: Sequence[str], interim: bytes, outdated: Sequence[str]) -> None:
@@ -70,7 +93,7 @@ def finish(folder: Path) -> None:
         for name in last:
             (staged / name).replace(folder / name)
         (staged / OWN / "plan").unlink()
-    shutil.rmtree(staged, ignore_errors=True)
+    discard(staged)
 
 
 def settle(folder: Path) -> None:
@@ -100,6 +123,7 @@ def _move(source: str, target: str) -> None:
         for name in os.listdir(source):
             _move(f"{source}/{name}", f"{target}/{name}")
         return
-    if os.path.islink(target):  # a copy would write through it
-        os.unlink(target)
-    shutil.move(source, target)  # a linked folder may be on another disk
+    if os.path.islink(source):  # to a subfolder on another disk, unless that has moved already
+        source = os.path.realpath(source)
+    if os.path.exists(source):
+        shutil.move(source, target)

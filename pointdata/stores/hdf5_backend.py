@@ -53,8 +53,8 @@ class HDF5Backend(ShardedBackend):
         write_shard(place(shard_name(number)), rows, classes, ragged=[_ARRAY])
 
     @classmethod
-    def finish(cls, folder: Path, shards: int) -> None:
-        write_shard_list(folder, shards)
+    def finish(cls, place: Callable[[str], str], shards: int) -> None:
+        write_shard_list(Path(place(SHARD_LIST)), shards)
 
     def read(self, number: int) -> np.ndarray:
         shard, start, size = self._places[number].tolist()

@@ -41,8 +41,8 @@ def write_shard(
     Path(path).write_bytes(image.getvalue())
 
 
-def write_shard_list(folder: Path, shards: int) -> None:
-    (folder / SHARD_LIST).write_text("".join(f"{shard_name(i)}\n" for i in range(shards)))
+def write_shard_list(path: Path, shards: int) -> None:
+    path.write_text("".join(f"{shard_name(i)}\n" for i in range(shards)))
 
 
 class HDF5Writer:
@@ -102,7 +102,7 @@ class HDF5Writer:
     def close(self) -> None:
         if self._rows:
             self._flush()
-        write_shard_list(self.folder, len(self.shards))
+        write_shard_list(self.folder / SHARD_LIST, len(self.shards))
 
     def __enter__(self) -> "HDF5Writer":
         return self

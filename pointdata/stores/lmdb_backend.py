@@ -31,12 +31,12 @@ class _Opened:
 
 
 _open: dict[str, _Opened] = {}  # by path: lmdb lets a process open a file only once
-_lock = threading.Lock()
+_lock = threading.Condition()
 
 
 def _forget_after_fork() -> None:
     global _lock
-    _lock = threading.Lock()
+    _lock = threading.Condition()
     for opened in _open.values():
         opened.environment.close()
     _open.clear()
@@ -49,10 +49,14 @@ if hasattr(os, "register_at_fork"):
 @contextmanager
 def _environment(path: str, known: tuple[int, int]) -> Iterator[Any]:
     with _lock:
-        if path not in _open or _open[path].identity != known:
-            check_identity(path, known)
-            if path in _open:  # of a pack that stood here before
+        while path in _open and _open[path].identity != known:
+            check_identity(path, known)  # so the open one is of a pack that stood here before
+            if _open[path].readers:
+                _lock.wait(0.01)
+            else:
                 _open.pop(path).environment.close()
+        if path not in _open:
+            check_identity(path, known)
             idle = [other for other, opened in _open.items() if not opened.readers]
             if len(idle) >= _MAX_OPEN:
                 _open.pop(idle[0]).environment.close()

@@ -77,7 +77,9 @@ class Frame:
     def files(self, folders: dict[str, str], with_images: bool) -> list[str]:
         """What it needs from the manifest's `folders`."""
         sweeps = in_folders(self.sweeps.files, folders) if self.sweeps else []
-        images = [f"{folders['images']}/{self.image_file}"] * bool(with_images and self.image_file)
+        images = (
+            [f"{folders['images']}/{self.image_file}"] if with_images and self.image_file else []
+        )
         return [f"{folders['scans']}/{self.scan_file}", *sweeps, *images]
 
 

@@ -64,7 +64,7 @@ class DataBaseSampler:
 
         path = Path(info_path).absolute()
         settle(path.parent)
-        watch = Watch(path)
+        self.watch = watch = Watch(path)
         data = read_bytes(path)
         index = parse_index(data, path)
         _check_rules(prepare or {}, (*index.class_names, *self.names))

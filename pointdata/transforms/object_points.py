@@ -103,11 +103,8 @@ class ObjectPoints:
         return f"{self._root}/{self._paths[number].decode()}"
 
     def _read(self, number: int) -> np.ndarray:
-        path = self.path(number)
-        try:
+        with self._watch.reading(path := self.path(number)):
             return read_object(path, self.width, self._spans[number, 1], self._lifts[number])
-        finally:
-            self._watch.check(path)
 
     def gather(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """An array of just these objects' points, and each one's (first row, count) in it."""

@@ -135,9 +135,9 @@ class ObjectSample(RandomTransform[np.ndarray]):
             if "img_norm_cfg" in sample:
                 raise ConfigError("patches cannot be painted after Normalize. Put this step first.")
             in_scene = stack_boxes(own_boxes, obstacles_of(sample))
-            paint_patches(
-                sample, in_scene, boxes, list(map(self._patch_file, chosen)), self._patches
-            )
+            files = list(map(self._patch_file, chosen))
+            with sampler.watch.reading(*files):
+                paint_patches(sample, in_scene, boxes, files, self._patches)
         if not sample.keys().isdisjoint(CAMERA_FIELDS):
             for key, rows in camera_fields(sample, boxes, labels[len(own_boxes) :]).items():
                 if key in sample:

@@ -3,6 +3,7 @@
 import errno
 import os
 import resource
+import shutil
 
 import pytest
 
@@ -82,3 +83,21 @@ def test_a_source_that_changes_is_not_packed(scene_copy, tmp_path):
     with pytest.raises(DataError, match="changed while"):
         pack_dataset(scene_copy, tmp_path / "pack", progress=lambda *_: os.utime(scan))
     assert not (tmp_path / "pack").exists()
+
+
+def test_a_linked_disk_that_is_full_or_gone(scene_copy, tmp_path, other_disk):
+    (out := tmp_path / "out").mkdir()
+    (out / "training").symlink_to(other_disk)
+    before = snapshot(convert_kitti(scene_copy, out).out_dir), snapshot(other_disk)
+
+    def fill_it(*_):
+        if list(other_disk.glob("*/.pointdata*/*.bin")):  # before the earlier outputs are touched
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with pytest.raises(PointdataError, match="No space"):
+        convert_kitti(scene_copy, out, crop=False, progress=fill_it)
+    assert (snapshot(out), snapshot(other_disk)) == before
+    shutil.rmtree(other_disk)
+    with pytest.raises(PointdataError, match=r"No such file.*training"):
+        convert_kitti(scene_copy, out)
+    assert (out / "training").is_symlink()

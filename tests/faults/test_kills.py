@@ -6,10 +6,12 @@ import shutil
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor, wait
+from functools import partial
 from itertools import count
 
 import pytest
 
+from pointdata import load_config
 from pointdata.converters.kitti import convert_kitti
 from pointdata.converters.nuscenes import convert_nuscenes
 from pointdata.converters.packing import pack_dataset
@@ -127,7 +129,29 @@ def test_packing_killed_at_any_moment(scene, tmp_path, backend, small_shards):
 def test_a_pack_that_is_hidden_between_its_two_renames_comes_back(scene, tmp_path):
     pack_dataset(scene, tmp_path / "pack")
     (tmp_path / "pack").rename(tmp_path / ".pointdata-packing-old-pack")
+    assert load_config(tmp_path / "pack/kitti_config.py").class_names
+    (tmp_path / "pack").rename(tmp_path / ".pointdata-packing-old-pack")
     assert len(kitti(tmp_path / "pack")) == len(kitti(scene))
+
+
+@pytest.mark.parametrize("linked", ["training", "training/velodyne_reduced"])
+def test_killed_with_scans_on_another_disk(scene_copy, tmp_path, other_disk, linked):
+    out = tmp_path / "out"
+    (out / linked).parent.mkdir(parents=True)
+    (out / linked).symlink_to(other_disk)
+
+    jobs = [partial(convert_kitti, scene_copy, crop=crop) for crop in (False, True)]
+    expected = [snapshot(job(tmp_path / f"{n}").out_dir / linked) for n, job in enumerate(jobs)]
+    for n in (0, 1):  # the first has no subfolder to merge into
+        events = in_child(partial(jobs[n], out))
+        assert snapshot(other_disk) == expected[n]
+    for turn, moment in enumerate(range(events - 30, events - 130, -9)):
+        in_child(partial(jobs[turn % 2], out), moment)
+        kitti(out)
+        assert {n: data for n, data in visible(other_disk).items() if "/." not in n} in expected
+        jobs[turn % 2](out)
+        assert snapshot(other_disk) == expected[turn % 2]
+        assert not list(other_disk.rglob(".*"))
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import os
 import pickle
 from contextlib import suppress
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -165,3 +166,34 @@ def test_a_trainer_never_gets_a_later_conversions_files(scene_copy):
 
 def digest(sample):
     return sample["points"].array.tobytes(), sample["gt_bboxes_3d"].array.tobytes()
+
+
+def test_a_trainer_never_scores_or_paints_with_a_later_conversions_files(scene_copy):
+    convert_kitti(scene_copy, with_patches=True)
+    steps = [
+        dict(type="LoadPoints"),
+        dict(type="LoadImageFromFile"),
+        paste_step(scene_copy, Car=99),
+    ]
+    train = kitti(scene_copy, [*steps[:2], steps[2] | dict(sample_2d=True)])
+    val = kitti(scene_copy, split="val", test_mode=True)
+    nothing = [dict(boxes_3d=np.zeros((0, 7)), scores_3d=np.zeros(0), labels_3d=np.zeros(0))] * 3
+    for label in scene_copy.glob("training/label_2/00000[0-7].txt"):
+        label.write_text("".join(label.read_text().splitlines(True)[::-1]))
+    convert_kitti(scene_copy, with_patches=True)
+    with pytest.raises(DataError, match=r"\.png has been converted again"):
+        [train[Draw.of(index, (0, 0, 0))] for index in range(8)]
+    (scene_copy / "kitti_infos_val.pkl").chmod(0o640)
+    assert len(val.format_results(nothing)[0]) == 3
+    write_splits(scene_copy, val=(scene_copy / "ImageSets/val.txt").read_text().split()[::-1])
+    convert_kitti(scene_copy, with_patches=True)
+    with pytest.raises(DataError, match=r"infos_val\.pkl has been converted again"):
+        val.evaluate(nothing)
+
+
+def test_a_frame_that_a_conversion_removed_is_not_skipped_as_damaged(scene_copy):
+    dataset = kitti(scene_copy, [dict(type="LoadPoints")], skip_damaged=True)
+    write_splits(scene_copy, train=["000001"])
+    convert_kitti(scene_copy)
+    with pytest.raises(DataError, match="converted again"):
+        dataset[0]

@@ -1,4 +1,6 @@
+import pickle
 import shutil
+from concurrent.futures import ThreadPoolExecutor, wait
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,10 +13,11 @@ from pointdata.converters import packing
 from pointdata.converters.kitti import convert_kitti
 from pointdata.converters.packing import pack_dataset
 from pointdata.errors import ConfigError, DataError
+from pointdata.formats.files import identity
 from pointdata.registry import STORES
 from pointdata.stores import Backend, lmdb_backend, open_store
 from tests.loader.helpers import digests, loader_config
-from tests.trees import kitti, paste_step, snapshot
+from tests.trees import kitti, paste_step, snapshot, unpickle
 
 BACKENDS = ["lmdb", "hdf5"]
 
@@ -137,3 +140,23 @@ def test_many_lmdb_files_keep_few_open(scene, tmp_path, small_shards, monkeypatc
     loader = build_dataloader(loader_config(tmp_path / "pack"), num_workers=2)
     assert digests(loader) == digests(build_dataloader(loader_config(scene)))
     assert len(lmdb_backend._open) <= 2 + 2
+
+
+def test_frames_that_only_trainval_has_are_packed(scene_copy, tmp_path):
+    infos = unpickle(path := scene_copy / "kitti_infos_train.pkl")
+    path.write_bytes(pickle.dumps(infos | {"data_list": infos["data_list"][:2]}))
+    pack_dataset(scene_copy, tmp_path / "pack")
+    dataset = kitti(tmp_path / "pack", [dict(type="LoadPoints")], split="trainval")
+    assert all(len(dataset[index]["points"]) for index in range(11))
+
+
+def test_a_replaced_lmdb_pack_is_not_closed_under_its_reader(scene, tmp_path):
+    pack_dataset(scene, tmp_path / "pack")
+    path = str(tmp_path / "pack/records.lmdb")
+    with ThreadPoolExecutor(1) as pool:
+        with lmdb_backend._environment(path, identity(path)) as old:
+            pack_dataset(scene, tmp_path / "pack", overwrite=True, compressed=True)
+            new = pool.submit(open_store, tmp_path / "pack")
+            assert not wait([new], 0.2).done
+            assert old.stat()["entries"]
+        assert new.result(60).description.compressed

@@ -4,13 +4,12 @@ Each scan has one point, and all scenes are in val, so that no database is cut.
 """
 
 import json
-import resource
-import subprocess
 import sys
 import tempfile
-import time
 from contextlib import ExitStack
 from pathlib import Path
+
+from scale import run_measured
 
 from pointdata.formats.nuscenes_tables import CAMERAS, LIDAR
 
@@ -85,9 +84,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as work:
         write_tables(Path(work))
         size = sum(path.stat().st_size for path in Path(work).glob("*/*.json"))
-        start = time.perf_counter()
         command = "-m", "pointdata", "create-data", "nuscenes", f"--root-path={work}"
-        subprocess.run([sys.executable, *command], check=True)
-        peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024
-        seconds = time.perf_counter() - start
-        print(f"{size / 1e9:.1f} GB of tables: {seconds:.0f} s, {peak / 1e9:.2f} GB at the peak")
+        seconds, peak = run_measured([sys.executable, *command])
+        print(f"{size / 1e9:.1f} GB of tables: {seconds:.0f} s, {peak:,.0f} MB at the peak")

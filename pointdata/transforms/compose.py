@@ -1,6 +1,7 @@
 """A pipeline."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
 from types import FunctionType
 from typing import Any
 
@@ -18,8 +19,12 @@ def step_name(step: Step) -> str:
 
 
 def is_ours(step: Any) -> bool:
-    owner = step if isinstance(step, FunctionType) else type(step)
-    return (owner.__module__ or "").startswith("pointdata.")
+    return _is_our_module((step if type(step) is FunctionType else type(step)).__module__)
+
+
+@cache
+def _is_our_module(name: str | None) -> bool:
+    return (name or "").startswith("pointdata.")
 
 
 def is_thread_safe(step: Any) -> bool:

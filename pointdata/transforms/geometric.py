@@ -32,6 +32,11 @@ def _record(sample: Sample, flow: Sequence[str], values: dict[str, Any]) -> None
     sample.update(values, drawn_keys=drawn.union(values), transformation_3d_flow=flow)
 
 
+def _uniform(rng: np.random.Generator, low: float, high: float) -> float:
+    """`rng.uniform`'s number, at a quarter of its cost."""
+    return low + (high - low) * rng.random()
+
+
 def _flip_values(horizontal: bool, vertical: bool) -> dict[str, Any]:
     return {"pcd_horizontal_flip": horizontal, "pcd_vertical_flip": vertical}
 
@@ -122,7 +127,7 @@ class GlobalRotScaleTrans(RandomTransform[Similarity]):
         self.translation_std = arguments.deviations("translation_std", translation_std)
 
     def draw(self, sample: Sample, rng: np.random.Generator) -> Similarity:
-        angle, scale = rng.uniform(*self.rot_range), rng.uniform(*self.scale_ratio_range)
+        angle, scale = _uniform(rng, *self.rot_range), _uniform(rng, *self.scale_ratio_range)
         shift = [std and std * rng.standard_normal() for std in self.translation_std]
         return Similarity(angle, _preset(sample, "pcd_scale_factor", scale), shift)
 

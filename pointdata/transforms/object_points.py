@@ -125,4 +125,4 @@ class ObjectPoints:
                 start, count = self._spans[number]
                 self._points[start : start + count] = self._read(number)
                 self._loaded[number] = True
-        return self._points, self._spans[numbers]
+        return self._points, self._spans.take(numbers, axis=0)

@@ -19,6 +19,7 @@ from pointdata.loader.batching import collate
 from pointdata.loader.dense import collate_dense
 from pointdata.loader.orders import choose_sampler
 from pointdata.loader.processes import Job, ProcessPool
+from pointdata.loader.turns import in_turns
 from pointdata.loader.upload import Uploader, pinned
 from pointdata.ops.devices import cuda_device, is_cpu
 from pointdata.parallel import ordered_map, usable_cores
@@ -189,10 +190,10 @@ class DataLoader:
         elif not threads:
             yield from map(self._make, jobs)
         elif is_thread_safe(self.collate_fn):
-            yield from ordered_map(self._make, jobs, threads, self.prefetch_factor)
+            yield from ordered_map(in_turns(self._make), jobs, threads, self.prefetch_factor)
         else:  # a user's collate may use the global generators, so it runs in the caller's thread
             with closing(
-                ordered_map(self._make.samples, jobs, threads, self.prefetch_factor)
+                ordered_map(in_turns(self._make.samples), jobs, threads, self.prefetch_factor)
             ) as made:
                 yield from starmap(self._make.collate, made)
 

@@ -17,12 +17,15 @@ def in_turns(make: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
     def take_turn(job: Sized) -> Any:
         nonlocal behind
-        if behind < _PATIENCE:
-            with lock:
+        allowed = _LIGHT * len(job)
+        if behind < _PATIENCE and lock.acquire(timeout=allowed + _PATIENCE):
+            try:
                 if behind < _PATIENCE:
                     start, batch = time.perf_counter(), make(job)
-                    behind = max(behind + time.perf_counter() - start - _LIGHT * len(job), 0)
+                    behind = max(behind + time.perf_counter() - start - allowed, 0)
                     return batch
+            finally:
+                lock.release()
         return make(job)
 
     return take_turn

@@ -197,7 +197,7 @@ def test_ranks_under_torchrun(scene, tmp_path, ranks):
     launch = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
     launch += [f"--nproc-per-node={ranks}", "-m", "tests.loader.rank", scene, tmp_path / "seen"]
     run_python(*launch, cwd=REPOSITORY, env={**os.environ, "GLOO_SOCKET_IFNAME": "lo"})
-    parts = json.loads((tmp_path / "seen").read_text())
+    parts = [json.loads((tmp_path / f"seen{rank}").read_text()) for rank in range(ranks)]
     alone = digests(build_dataloader(loader_config(scene)))[: 16 - 16 % ranks]
     assert [part["train"] for part in parts] == [alone[rank::ranks] for rank in range(ranks)]
     assert len({part["batches"] for part in parts}) == 1

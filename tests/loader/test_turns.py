@@ -7,10 +7,11 @@ import pytest
 from pointdata.loader import turns
 
 
-@pytest.mark.parametrize(("seconds", "are_side_by_side"), [(1e-4, False), (1.0, True)])
+@pytest.mark.parametrize(("seconds", "are_side_by_side"), [(1e-4, False), (100, True)])
 def test_threads_work_side_by_side_only_on_heavy_samples(monkeypatch, seconds, are_side_by_side):
     clock, started, go = SimpleNamespace(now=0), threading.Event(), threading.Event()
     monkeypatch.setattr(turns, "time", SimpleNamespace(perf_counter=lambda: clock.now))
+    monkeypatch.setattr(turns, "_PATIENCE", 90)
 
     def make(job):
         clock.now += seconds
@@ -28,3 +29,9 @@ def test_threads_work_side_by_side_only_on_heavy_samples(monkeypatch, seconds, a
         )
         go.set()
     assert is_done == are_side_by_side
+
+
+def test_a_heavy_first_batch_holds_no_thread_up():
+    meeting = threading.Barrier(2, timeout=60)
+    with ThreadPoolExecutor(2) as pool:
+        assert sorted(pool.map(turns.in_turns(lambda _: meeting.wait()), ["a", "b"])) == [0, 1]

@@ -6,6 +6,7 @@ from typing import Any
 POINTS = 50_000_000  # in a scan
 FILE_BYTES = 2 << 30  # of a scan or an image
 BOXES = 10_000  # in a frame
+BOX_SIZE = 500.0  # metres: no ship is longer
 LABEL_BYTES = 16 << 20  # of a frame's labels, calibration or plane
 TEXT_BYTES = 1 << 30  # of a list, a CSV or a manifest
 LINE = 10_000  # characters

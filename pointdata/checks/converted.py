@@ -33,6 +33,12 @@ def check_outputs(path: Path, manifest: Manifest, findings: Findings, workers: i
         return
     files = list(dict.fromkeys(_point_files(path.parent, manifest, findings)))
     findings.frames = findings.frames or sum(count is None for _, _, count in files)
+    written = {
+        path.parent / folder / name: count
+        for folder, counts in manifest.point_counts.items()
+        for name, count in counts.items()
+    }
+    files = [(file, width, written.get(file, count)) for file, width, count in files]
     chunks = [files[start : start + 64] for start in range(0, len(files), 64)]
     with closing(ordered_map(_damaged, chunks, workers)) as results:
         for faults in results:

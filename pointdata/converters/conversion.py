@@ -10,7 +10,7 @@ import numpy as np
 from pointdata.arguments import construct
 from pointdata.converters.convention_search import convention_fault
 from pointdata.converters.engine import Engine
-from pointdata.converters.frame_outputs import FrameOutputs, scan_folder
+from pointdata.converters.frame_outputs import FrameOutputs
 from pointdata.converters.gathering import gather
 from pointdata.converters.output import Output, relative_root
 from pointdata.converters.raw_options import RawOptions
@@ -64,10 +64,6 @@ def convert(
     manifest.source = dict(columns=tree.scans.columns, labels=asdict(tree.convention), cropped=crop)
 
     with output.opened():
-        output.protect(
-            [tree.root / part.scans.name for part in (tree.labelled, tree.unlabelled)],
-            [scan_folder(kind, tag, is_labelled) for is_labelled in (True, False)],
-        )
         outputs, done = FrameOutputs(output, manifest, splits), list[tuple[Frame, int]]()
         shared = run_key((settings, crop))
         keys = [state_of((shared, job, job in outputs.train, states[job])) for job in jobs]
@@ -78,9 +74,8 @@ def convert(
         raise_faults(tree.faults)
         report.note_dropped(sum(dropped for _, dropped in done))
         frames = {job: frame for job, (frame, _) in zip(jobs, done, strict=True)}
-        outputs.publish(
-            frames, lambda is_labelled: tree.part(Job(is_labelled, "")).images.name, report
-        )
+        images = {True: tree.labelled.images.name, False: tree.unlabelled.images.name}
+        outputs.publish(frames, images, tree.files(jobs), report)
     return report
 
 

@@ -1,6 +1,6 @@
 """What a conversion that rewrites its scans puts out: scans, objects, infos and a config."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from pointdata.converters.output import Output
 from pointdata.converters.raw_tree import Job
 from pointdata.converters.report import Report
 from pointdata.formats import infos_v2, schemas
+from pointdata.formats.files import FilePath
 from pointdata.formats.manifest import Manifest, infos_name
 from pointdata.formats.pickles import ListWriter, pickled_items, without_garbage_collection
 from pointdata.structures import Frame
@@ -40,6 +41,7 @@ class FrameOutputs:
         """Any thread or Ray worker may call it. Gives the points for the database, if any."""
         folder = scan_folder(self._manifest.dataset, self._output.tag, job.is_labelled)
         self._output.staging.write(f"{folder}/{frame.scan_file}", points)
+        frame.point_count = len(points)
         cut = None if frame.objects is None else count_points(frame.objects, points)
         if cut is None or self.database is None or job not in self.train:
             return None
@@ -47,21 +49,28 @@ class FrameOutputs:
         return cut
 
     def publish(
-        self, frames: Mapping[Job, Frame], images: Callable[[bool], str], report: Report
+        self,
+        frames: Mapping[Job, Frame],
+        images: Mapping[bool, str],
+        inputs: Iterable[FilePath],
+        report: Report,
     ) -> None:
-        """`images` names the folder of the labelled frames' images, or of the others'."""
+        """`images` names the folders of the labelled frames' images and of the others'."""
         manifest = self._manifest
         report.splits = {split: [frames[job] for job in own] for split, own in self._splits.items()}
         report.note_oddities()
+        for job, frame in frames.items():
+            folder = scan_folder(manifest.dataset, self._output.tag, job.is_labelled)
+            manifest.point_counts.setdefault(folder, {})[frame.scan_file] = frame.point_count
         with without_garbage_collection():
             self._write_infos(report.splits, images)
             if self.database is not None:
                 manifest.databases = self.database.finish(report.splits["train"])
         dataset = "KittiDataset" if manifest.dataset == "kitti" else "CustomDataset"
         manifest.config_sha256 = write_config(dataset, self._output, report)
-        report.note_removed(self._output.publish(manifest))
+        report.note_removed(self._output.publish(manifest, inputs))
 
-    def _write_infos(self, splits: dict[str, list[Frame]], images: Callable[[bool], str]) -> None:
+    def _write_infos(self, splits: dict[str, list[Frame]], images: Mapping[bool, str]) -> None:
         manifest, tag, kind = self._manifest, self._output.tag, self._manifest.dataset
         categories = infos_v2.categories_of((f for own in splits.values() for f in own), kind)
         manifest.classes = [name for name, label in categories.items() if label >= 0]
@@ -72,7 +81,7 @@ class FrameOutputs:
             name, is_labelled = infos_name(tag, split), split != "test"
             files[split] = ListWriter(self._output.staging.path(name), metainfo)
             scans = scan_folder(kind, tag, is_labelled)
-            manifest.infos[name] = {"scans": scans, "images": images(is_labelled)}
+            manifest.infos[name] = {"scans": scans, "images": images[is_labelled]}
         for split in sorted(splits):  # train before val
             frames, folder = splits[split], "testing" if split == "test" else "training"
             for start in range(0, len(frames), _PART):

@@ -1,6 +1,5 @@
 """Outputs that appear whole or not at all."""
 
-import errno
 import filecmp
 import os
 from collections.abc import Iterable, Iterator
@@ -8,14 +7,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
+from pointdata.converters.places import check_access, check_not_inputs
 from pointdata.converters.staging import Staging
 from pointdata.converters.states import state_of
 from pointdata.errors import ConfigError
-from pointdata.formats.manifest import SUFFIX, Manifest, manifests_in, read_manifest
+from pointdata.formats.files import FilePath
+from pointdata.formats.manifest import CONFIG_SUFFIX, SUFFIX, Manifest, manifests_in, read_manifest
 from pointdata.stores.commit import LOCK, commit, finish, settle
 from pointdata.stores.locks import locked
-
-CONFIG_SUFFIX = "_config.py"
 
 
 def relative_root(root: Path, out_dir: Path) -> str:
@@ -71,21 +70,11 @@ class Output:
                 with suppress(OSError):  # it is not empty
                     path.rmdir()
 
-    def protect(self, inputs: Iterable[Path], outputs: Iterable[str]) -> None:
-        """Refuse output folders that are input folders, by way of a link."""
-        sources = {folder.resolve(): folder for folder in inputs}
-        for name in outputs:
-            if source := sources.get((self.folder / name).resolve()):
-                raise ConfigError(
-                    f"{self.folder / name} is the same folder as {source}, whose files would be "
-                    "overwritten. Remove the link, or give another --out-dir."
-                )
-
-    def publish(self, manifest: Manifest) -> list[str]:
+    def publish(self, manifest: Manifest, inputs: Iterable[FilePath] = ()) -> list[str]:
         """Move the files in, and remove our outdated ones, as one step. Gives those removed.
 
         `manifest.files` comes with the earlier outputs that still belong. The config is not
-        listed, so that one that the user has edited is never removed.
+        listed, so that one that the user has edited is never removed. Nor are `inputs`.
         """
         files = {*manifest.files, *self.staging.files} - {self.config_path.name}
         manifest = replace(manifest, files=sorted(files))
@@ -95,7 +84,8 @@ class Output:
             if self.staging.files.get(name):
                 self.staging.keep_if_unchanged(name)
         changed = [name for name, is_staged in self.staging.files.items() if is_staged]
-        self._check_access([*changed, *outdated])
+        check_access(self.folder, [*changed, *outdated])
+        check_not_inputs(self.folder, [*files, *outdated], inputs)
         interim = replace(
             manifest,
             complete=False,
@@ -109,13 +99,6 @@ class Output:
         with suppress(OSError):  # without it, the next run only takes longer
             self._receipt.write_text(self._state(manifest))
         return outdated
-
-    def _check_access(self, names: list[str]) -> None:
-        """Before the earlier outputs are touched."""
-        for inner in {name.rpartition("/")[0] for name in names}:
-            target = next(p for p in (self.folder / inner / "_").parents if p.exists())
-            if not os.access(target, os.W_OK | os.X_OK):
-                raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(target))
 
     def _files_of_other_tags(self) -> set[str]:
         """Tags share their reduced scans, so one must not change or remove another's."""

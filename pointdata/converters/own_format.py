@@ -1,6 +1,6 @@
 """Converting a dataset of any format, given a function that reads one frame of it."""
 
-import inspect
+import pickle
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from pointdata import arguments
+from pointdata import arguments, limits
+from pointdata.converters.dependencies import Dependencies
 from pointdata.converters.engine import Engine
 from pointdata.converters.frame_outputs import FrameOutputs
 from pointdata.converters.gathering import gather
@@ -21,6 +22,9 @@ from pointdata.converters.states import run_key, state_of
 from pointdata.errors import ConfigError, DataError
 from pointdata.formats.files import FilePath, unreadable
 from pointdata.formats.manifest import Manifest
+from pointdata.formats.point_files import default_names, map_origin, to_points
+from pointdata.formats.scans import check_count
+from pointdata.formats.text import check_boxes
 from pointdata.ops.rows import finite_rows
 from pointdata.parallel import Progress
 from pointdata.structures import Frame, Objects
@@ -45,14 +49,8 @@ def convert_frames(
     runner, report = Engine(engine, address, workers), Report(Path(out_dir))
     listed = _jobs(splits)
     split_of = {job: split for split, jobs in listed.items() for job in jobs}
-    jobs, keys = list(split_of), list[str]()
-    if depends_on is not None:
-        shared = run_key(extra_tag, [inspect.getfile(getattr(read, "func", read))])
-        for job, split in split_of.items():
-            own = list(depends_on(split, job.name))
-            keys.append(
-                state_of((shared, job, split, own), (p for p in own if isinstance(p, Path)))
-            )
+    jobs = list(split_of)
+    keys, inputs = _keys_and_inputs(split_of, read, depends_on, extra_tag, report.notes)
     output = Output(report.out_dir, extra_tag, state_of(keys), keeps_journal=bool(keys))
     if keys and output.is_current():
         return report.unchanged()
@@ -69,8 +67,29 @@ def convert_frames(
         frames = [frame for frame, _ in done]
         raise_faults(faults or _unlike(frames))
         report.note_dropped(sum(dropped for _, dropped in done))
-        outputs.publish(dict(zip(jobs, frames, strict=True)), lambda _: "images", report)
+        images = dict.fromkeys((True, False), "images")
+        outputs.publish(dict(zip(jobs, frames, strict=True)), images, inputs, report)
     return report
+
+
+def _keys_and_inputs(
+    split_of: dict[Job, str], read: Reader, depends_on: Callable | None, tag: str, notes: list[str]
+) -> tuple[list[str], list[str]]:
+    """Each frame's key, or none where a change might go unseen, and the files that were named."""
+    keys, inputs = list[str](), list[str]()
+    if depends_on is None:
+        return keys, inputs
+    given = [list(depends_on(split, job.name)) for job, split in split_of.items()]
+    try:
+        for task, values in zip(split_of.items(), given, strict=True):
+            own = Dependencies(values, with_files=True)
+            keys.append(state_of((task, own.state)))
+            inputs += own.files
+        shared = run_key((tag, Dependencies(read, with_files=False).state))
+    except (pickle.PicklingError, RuntimeError, TypeError) as error:
+        notes.append(f"Every frame was read, since a change would go unseen: {error}.")
+        return [], inputs
+    return [state_of((shared, key)) for key in keys], inputs
 
 
 def _jobs(splits: Mapping[str, Iterable[str]]) -> dict[str, list[Job]]:
@@ -94,24 +113,38 @@ def _convert(read: Reader, outputs: FrameOutputs, task: tuple[Job, str]) -> tupl
         given, boxes, names = read(split, job.name)
     except OSError as error:
         raise unreadable(error.filename or where, error) from None
-    scan = np.ascontiguousarray(given, np.float32)
+    scan = np.asarray(given)
     if scan.ndim != 2 or scan.shape[1] < 3:
         raise DataError.at(where, f"its points have the shape {scan.shape}, not (N, 3 or more).")
-    objects = _objects(boxes, names, where) if job.is_labelled else None
-    frame, points = Frame(job.name, f"{job.name}.bin", scan.shape[1], objects), finite_rows(scan)
+    check_count(len(scan), where)
+    columns = dict(zip(default_names(scan.shape[1]), scan.T, strict=True))
+    origin = map_origin(columns)
+    points = finite_rows(to_points(columns, list(columns), origin.tolist()))
+    frame = Frame(
+        job.name, f"{job.name}.bin", len(columns), origin=origin if origin.any() else None
+    )
+    if job.is_labelled:
+        frame.objects = _objects(boxes, names, origin, where)
     return (frame, len(scan) - len(points)), outputs.write(job, frame, points)
 
 
-def _objects(given: Any, names: Sequence[str] | None, where: str) -> Objects:
+def _objects(given: Any, names: Sequence[str] | None, origin: np.ndarray, where: str) -> Objects:
     if given is None or names is None:
         raise DataError.at(where, "it has no labels. Give empty lists, or put it in test.")
-    boxes = np.array(given, np.float32) if len(given) else np.zeros((0, 7), np.float32)
+    check_boxes(len(names), where)
+    if isinstance(names, str) or not all(isinstance(name, str) and name for name in names):
+        raise DataError.at(where, "its classes must be a list with a name for each box.")
+    boxes = np.array(given, float) if len(given) else np.zeros((0, 7))
     if boxes.shape not in ((len(names), 7), (len(names), 9)):
         raise DataError.at(
             where, f"its {len(names)} boxes have the shape {boxes.shape}, not 7 or 9 numbers each."
         )
+    boxes[:, :3] -= origin
+    boxes = boxes.astype(np.float32)
     if not np.isfinite(boxes[:, :7]).all() or (boxes[:, 3:6] < 0).any():
         raise DataError.at(where, "a box has a negative size, or a number that is not finite.")
+    if (longest := boxes[:, 3:6].max(initial=0)) > limits.BOX_SIZE:
+        raise DataError.at(where, f"a box measures {longest:g}. Give sizes in metres.")
     return Objects(list(names), np.nan_to_num(boxes))  # an unknown velocity
 
 

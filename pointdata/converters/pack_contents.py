@@ -10,14 +10,13 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from pointdata.converters.output import CONFIG_SUFFIX
 from pointdata.errors import ConfigError, DataError
 from pointdata.formats.conventions import CENTRED
 from pointdata.formats.database import PATCH_SUFFIX, DatabaseIndex, parse_index, read_object
 from pointdata.formats.database_convention import settle_convention
 from pointdata.formats.files import read_bytes
 from pointdata.formats.infos import read_infos, usual_kitti_folders
-from pointdata.formats.manifest import SUFFIX, Manifest, manifest_of
+from pointdata.formats.manifest import CONFIG_SUFFIX, SUFFIX, Manifest, manifest_of
 from pointdata.formats.manifest_csv import read_listing
 from pointdata.formats.nuscenes_infos import FOLDERS
 from pointdata.stores import FolderStore

@@ -9,18 +9,19 @@ from pathlib import Path
 
 from pointdata.converters.states import state_of
 from pointdata.errors import ConfigError, DataError
+from pointdata.formats.manifest import CONFIG_SUFFIX
 from pointdata.stores.commit import OWN
 from pointdata.stores.locks import locked
 from pointdata.stores.pack import hidden_beside, restore
-from pointdata.stores.pack_format import DESCRIPTION, Description
+from pointdata.stores.pack_format import DESCRIPTION, Description, checksum
 
 _RECEIPT = ".pointdata-state"  # a digest, then the inputs, so that no infos need be read for them
 
 
 class PackTarget:
     def __init__(self, folder: Path) -> None:
-        self.folder, self.draft = folder, hidden_beside(folder)
-        self._lock, self._old = (hidden_beside(folder, part) for part in ("lock-", "old-"))
+        self.folder, self.draft = folder, hidden_beside(folder, "new")
+        self._lock, self._old = (hidden_beside(folder, part) for part in ("lock", "old"))
         self.was_cut_off = self._lock.exists()
 
     @contextmanager
@@ -32,6 +33,8 @@ class PackTarget:
 
     def check(self, overwrite: bool) -> None:
         out = self.folder
+        if out == Path.cwd():
+            raise ConfigError(f"The pack replaces the folder {out}, so run this from another.")
         if not out.exists() or (out.is_dir() and not any(out.iterdir())):
             return
         if not (out / DESCRIPTION).exists():
@@ -50,6 +53,9 @@ class PackTarget:
             raise ConfigError(
                 f"{out} also holds {min(others)}, which would be lost. Move it first."
             )
+        for config in out.glob(f"*{CONFIG_SUFFIX}"):
+            if checksum(config) != parts[config.name][1]:
+                raise ConfigError(f"{config} has been edited, and would be lost. Move it first.")
 
     def is_current(self, key: str, root: Path) -> bool:
         """Whether a run with this key made it, and neither it nor its inputs have changed since."""

@@ -80,6 +80,7 @@ def pack_dataset(
             _write(staging, description, contents, paths, runner, progress)
             if state_of("", paths) != state or run_key(settings, index_files) != key:
                 raise DataError.at(source, "it changed while it was being packed. Pack it again.")
+            target.check(overwrite)  # files may have been put there meanwhile
             target.replace(key, state, inputs)
     return description
 

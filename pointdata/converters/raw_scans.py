@@ -14,9 +14,6 @@ from pointdata.formats.label_convention import UNITS
 from pointdata.formats.scan_width import USUAL, settle_width
 from pointdata.ops.rows import finite_rows
 
-# Metres from the origin at which coordinates are taken for a map's, and counted from the scan.
-FAR = 100.0
-
 
 def _is_headerless(path: str) -> bool:
     return path.lower().endswith(".bin")
@@ -83,19 +80,8 @@ class ScanReader:
         if has_others or not columns.keys() >= set(self.columns):
             cause = f"it has the columns {list(columns)}, and others have {self.columns}."
             raise DataError.at(path, f"{cause} Choose shared ones with --columns.")
-        origin = self._origin(columns)
+        origin = point_files.map_origin(columns, self._scale) if self._may_recentre else np.zeros(3)
         if not _is_headerless(path) or self._are_columns_chosen or self._scale != 1 or origin.any():
             points = point_files.to_points(columns, self.columns, origin.tolist(), self._scale)
         finite = finite_rows(points)
         return finite, origin, len(points) - len(finite)
-
-    def _origin(self, columns: point_files.Columns) -> np.ndarray:
-        if not self._may_recentre:
-            return np.zeros(3)
-        step = len(columns["x"]) // 1000 + 1
-        some = (
-            np.column_stack([columns[axis][::step] for axis in "xyz"]).astype(float) * self._scale
-        )
-        some = some[np.isfinite(some).all(axis=1)]
-        middle = np.median(some, axis=0).round() if len(some) else np.zeros(3)
-        return middle if abs(middle).max() > FAR else np.zeros(3)

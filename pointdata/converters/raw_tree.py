@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from pointdata import limits
 from pointdata.converters import raw_splits
 from pointdata.converters.raw_folders import SCAN_FOLDERS, Folder, Part, child, find_part
 from pointdata.converters.raw_options import RawOptions
@@ -22,8 +23,6 @@ from pointdata.formats.labels import FORMATS, Labels, format_of
 from pointdata.structures import Calibration, Frame
 
 Value = TypeVar("Value")
-
-MAX_SIZE = 500.0  # metres: no ship is longer
 
 
 class Job(NamedTuple):
@@ -174,7 +173,9 @@ def _impossible_boxes(labels: Labels, frame: Frame) -> list[DataError]:
     faults = []
     for row in frame.objects.solid_rows:
         box = frame.objects.boxes[row].tolist()
-        if not 0 <= min(box[3:6]) <= max(box[3:6]) <= MAX_SIZE or not all(map(math.isfinite, box)):
+        if not 0 <= min(box[3:6]) <= max(box[3:6]) <= limits.BOX_SIZE or not all(
+            map(math.isfinite, box)
+        ):
             sizes = " x ".join(f"{size:g}" for size in box[3:6])
             cause = f"no {labels.names[row]} measures {sizes} m. Check the line, or give --units."
             faults.append(labels.fault(row, cause))

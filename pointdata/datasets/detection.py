@@ -90,11 +90,13 @@ class DetectionDataset(Dataset, Scoring):
         self._watch = Watch(self.ann_file)
         self.pipeline = pipeline if isinstance(pipeline, Compose) else Compose(pipeline)
         frames = self.checked_frames()
-        self.locations = locate(
+        self.locations, point_counts = locate(
             self.store, self.ann_file, data_prefix or {}, source_root, self.default_prefix(frames)
         )
         self.positions = _subset(len(frames), indices)[:: self.load_interval]
         frames = [frames[position] for position in self.positions]
+        for frame in frames:
+            frame.point_count = point_counts.get(frame.scan_file)
         if any(getattr(step, "use_ground_plane", False) for step in self.pipeline.walk()):
             self.add_planes(frames)
         if needs_images and not all(frame.image_file for frame in frames):

@@ -24,6 +24,8 @@ def frame_info(frames: FrameTable, index: int, locations: Locations) -> Sample:
         "lidar_points": {"lidar_path": path, "num_pts_feats": width},
         "plane": frames.planes[index].copy() if has_plane else None,
     }
+    if count := frames.point_counts.item(index):
+        info["lidar_points"]["converted"] = path, count
     if frames.sweeps is not None:
         files, matrices, lags = frames.sweeps.of_frame(index).values()
         paths = in_folders([file.decode() for file in files.tolist()], vars(locations))

@@ -31,8 +31,11 @@ def locate(
     data_prefix: Mapping[str, str],
     source_root: FilePath | None,
     default_prefix: Mapping[str, str],
-) -> Locations:
-    """A folder is looked for in the store, then under the root that was converted."""
+) -> tuple[Locations, Mapping[str, int | None]]:
+    """A folder is looked for in the store, then under the root that was converted.
+
+    Also gives each scan's number of points, where they are the scans that a conversion wrote.
+    """
     arguments.known_keys("data_prefix", data_prefix, list(default_prefix))
     roots = [store.root]
     manifest = manifest_of(infos)
@@ -61,6 +64,8 @@ def locate(
 
     scans, asked = folder("pts", "scans"), data_prefix.get("pts") or default_prefix["pts"]
     is_stand_in = not recorded and PurePath(scans).name != PurePath(asked).name
+    written = manifest.point_counts.items() if manifest else ()
+    counts = next((own for name, own in written if infos.parent / name == Path(scans)), {})
     return Locations(
         scans,
         folder("img", "images") if "img" in default_prefix else scans,
@@ -68,7 +73,7 @@ def locate(
         is_stand_in,
         tuple(roots),
         tuple(manifest.classes if manifest else ()),
-    )
+    ), counts
 
 
 def info_file(data_root: FilePath | None, ann_file: FilePath) -> Path:

@@ -2,15 +2,18 @@
 
 import json
 import os
-from dataclasses import asdict, dataclass, field
+import re
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from pointdata.errors import DataError
+from pointdata.formats.files import file_status, read_bytes
 from pointdata.formats.text import read_text
 
-FORMAT_VERSION = 1
-SUFFIX = "_manifest.json"
+FORMAT_VERSION = 2  # version 1 had no point_counts
+SUFFIX, CONFIG_SUFFIX = "_manifest.json", "_config.py"
+_START = re.compile(rb'\{\s*"format_version": \d+,\s*"dataset":')
 BOX_CONVENTION = "lidar: x y z (bottom centre), length width height, yaw from +x towards +y"
 
 
@@ -23,6 +26,8 @@ class Manifest:
     infos: for each info file, the folders of its "scans" and "images".
     databases: for each index, its "sha256", its "box_convention" and "point_width", and the
         file that holds all of its objects' "points" in the order of their `group_id`.
+    point_counts: by folder and file, of the scans that were written. One that is cut between two
+        rows shows no other sign.
     complete: false while a conversion is moving its outputs into place.
     """
 
@@ -35,6 +40,7 @@ class Manifest:
     infos: dict[str, dict[str, str]] = field(default_factory=dict)
     databases: dict[str, dict[str, Any]] = field(default_factory=dict)
     files: list[str] = field(default_factory=list)
+    point_counts: dict[str, dict[str, int | None]] = field(default_factory=dict)
     complete: bool = True
     box_convention: str = BOX_CONVENTION
 
@@ -43,7 +49,7 @@ class Manifest:
         return name if (base / name).is_dir() else os.path.join(self.source_root, name)
 
     def to_bytes(self) -> bytes:
-        return json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}, indent=1).encode()
+        return json.dumps({"format_version": FORMAT_VERSION, **vars(self)}, indent=1).encode()
 
 
 def infos_name(tag: str, split: str) -> str:
@@ -60,7 +66,7 @@ def read_manifest(path: Path) -> Manifest:
     try:
         content = json.loads(text)
         version = content.pop("format_version")
-        if version == FORMAT_VERSION:
+        if version in (1, FORMAT_VERSION):
             return Manifest(**content)
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise DataError.at(path, f"damaged ({error}). Delete it, and convert again.") from None
@@ -89,6 +95,8 @@ def manifests_in(folder: Path) -> dict[str, Manifest]:
     """By tag. Files of the user's with such a name are passed over."""
     found = {}
     for path in sorted(folder.glob(f"*{SUFFIX}")):
-        if '"format_version"' in read_text(path)[:40]:
+        if path.is_file() and _START.match(
+            read_bytes(path, 0, min(64, file_status(path).st_size)).data
+        ):
             found[path.name.removesuffix(SUFFIX)] = read_manifest(path)
     return found

@@ -16,6 +16,7 @@ from pointdata.formats.las import las_columns
 
 Columns = dict[str, np.ndarray]
 
+_FAR = 100.0  # metres from the origin, at which coordinates are taken for a map's
 _INTENSITY = ("intensity", "i", "reflectance", "reflectivity", "remission", "scalar_intensity")
 _PADDING = "padding"
 _PLY_COUNT = re.compile(rb"([\r\n][ \t]*element\s+\S+)\s+(\d+)")
@@ -129,6 +130,15 @@ def is_time(name: str) -> bool:
 def default_columns(names: Iterable[str]) -> list[str]:
     """All but clock times, which are no feature of a point, and in real files often garbage."""
     return [name for name in names if not is_time(name)]
+
+
+def map_origin(columns: Columns, scale: float = 1) -> np.ndarray:
+    """The middle of a scan in map coordinates, from which it is counted. Zero for other scans."""
+    step = len(columns["x"]) // 1000 + 1
+    some = np.column_stack([columns[axis][::step] for axis in "xyz"]).astype(float) * scale
+    some = some[np.isfinite(some).all(axis=1)]
+    middle = np.median(some, axis=0).round() if len(some) else np.zeros(3)
+    return middle if abs(middle).max() > _FAR else np.zeros(3)
 
 
 @np.errstate(over="ignore", invalid="ignore")  # such points are dropped and counted later

@@ -68,13 +68,13 @@ class PackStore(FolderStore):
         return self._records.shards(numbers), numbers
 
 
-def hidden_beside(pack: Path, part: str = "") -> Path:
-    return pack.with_name(f"{UNFINISHED}{part}{pack.name}")
+def hidden_beside(pack: Path, part: str) -> Path:
+    return pack.with_name(f"{UNFINISHED}{part}-{pack.name}")
 
 
 def restore(pack: Path) -> None:
     """Replacing a pack takes two renames. After a kill between them, bring the old one back."""
-    if not pack.exists() and (old := hidden_beside(pack, "old-")).exists():
+    if not pack.exists() and (old := hidden_beside(pack, "old")).exists():
         time.sleep(0.2)  # a run that is alive takes its second rename at once
         with suppress(OSError):  # as it does if the new pack is there by now
             old.rename(pack)

@@ -10,6 +10,7 @@ import numpy as np
 
 from pointdata.errors import DataError
 from pointdata.formats.files import FilePath, read_bytes
+from pointdata.formats.manifest import CONFIG_SUFFIX
 from pointdata.formats.text import read_text
 from pointdata.parallel import ordered_map
 
@@ -52,6 +53,8 @@ class Description:
         faults = []
         for name, (size, crc) in self.files.items():
             path = folder / name
+            if name.endswith(CONFIG_SUFFIX):  # the user's to edit
+                continue
             if not path.is_file():
                 faults.append(DataError.at(path, f"this part of the pack is missing. {_AGAIN}"))
             elif path.stat().st_size != size or (with_checksums and checksum(path) != crc):

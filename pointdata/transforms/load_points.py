@@ -105,6 +105,13 @@ class LoadPoints(Transform):
         self.file_width(points.shape[1])
         if not len(points) and np.any(sample.get("ann_info", {}).get("num_lidar_pts", 0) > 0):
             raise DataError.at(path, "it is empty, but its boxes had points. Convert again.")
+        written, count = record.get("converted", (None, 0))
+        if path == written and len(points) != count:  # a user's step may name another file
+            raise DataError.at(
+                path,
+                f"it has {len(points):,} points, and was converted with {count:,}. Copy or convert "
+                "it again. Scans of your own making go in another folder, named in data_prefix.",
+            )
         if "view" in record:  # a full scan stands in for a reduced one
             points = crop_to_view(points, *record["view"])
         sample["points"] = LiDARPoints.wrap(self.select(points))

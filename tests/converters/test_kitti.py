@@ -4,6 +4,7 @@ import shutil
 import numpy as np
 import pytest
 
+from pointdata.converters.custom import convert_custom
 from pointdata.converters.database_only import rebuild_database
 from pointdata.converters.kitti import convert_kitti
 from pointdata.errors import ConfigError, DataError
@@ -54,7 +55,7 @@ def test_the_manifest_lists_what_was_written(base, tmp_path):
     convert_kitti(base, tmp_path / "out", extra_tag="mine")
     assert snapshot(base) == before
     manifest = json.loads((tmp_path / "out/mine_manifest.json").read_text())
-    assert (manifest["format_version"], manifest["source_root"]) == (1, "../base")
+    assert (manifest["format_version"], manifest["source_root"]) == (2, "../base")
     assert {*manifest["files"], "mine_manifest.json", "mine_config.py"} == snapshot(
         tmp_path / "out"
     ).keys()
@@ -180,15 +181,39 @@ def test_a_calibration_that_sees_nothing_stops_the_run(base):
         convert_kitti(base)
 
 
-def test_raw_scans_are_not_overwritten_through_a_link(base):
-    (base / "training/velodyne_reduced").symlink_to("velodyne")
-    with pytest.raises(ConfigError, match="same folder"):
+@pytest.mark.parametrize("crop", [True, False])
+@pytest.mark.parametrize("link", ["folder", "file"])
+def test_raw_scans_are_not_overwritten_through_a_link(base, link, crop):
+    scan, reduced = base / "training/velodyne/000000.bin", base / "training/velodyne_reduced"
+    if link == "folder":
+        reduced.symlink_to("velodyne")
+    else:
+        reduced.mkdir()
+        scan.symlink_to(scan.rename(reduced / scan.name))
+    with pytest.raises(ConfigError, match=r"velodyne/000000\.bin is an input"):
+        convert_kitti(base, crop=crop)
+    assert scan.read_bytes() == base_points().tobytes()
+
+
+def test_earlier_outputs_that_are_now_inputs_are_not_removed(base):
+    before = snapshot(convert_kitti(base).out_dir)
+    with pytest.raises(ConfigError, match="is an input"):
+        convert_custom(base, points_dir="velodyne_reduced", extra_tag="kitti")
+    assert snapshot(base) == before
+
+
+@pytest.mark.parametrize("name", ["kitti_infos_val.pkl/a", "kitti_gt_database"])
+def test_what_stands_in_an_outputs_place_is_named(base, name):
+    (base / name).parent.mkdir(exist_ok=True)
+    (base / name).touch()
+    before = snapshot(base)
+    with pytest.raises(ConfigError, match=f"{name.partition('/')[0]} is a f.*Move it"):
         convert_kitti(base)
-    assert (base / "training/velodyne/000000.bin").read_bytes() == base_points().tobytes()
+    assert snapshot(base) == before
 
 
 def test_one_tag_cannot_change_anothers_scans(base):
-    (base / "download_manifest.json").write_text('{"mine": 1}')
+    (base / "download_manifest.json").write_bytes(b'{"format_version": 3, "by": "\xe9"}')
     convert_kitti(base)
     convert_kitti(base, extra_tag="same")
     (base / "ImageSets/train.txt").unlink()

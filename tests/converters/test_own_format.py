@@ -1,4 +1,4 @@
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pytest
@@ -12,7 +12,7 @@ from pointdata.datasets import DetectionDataset
 from pointdata.errors import ConfigError, DataError
 from pointdata.registry import CONVERTERS
 from pointdata.structures import Frame, Objects
-from tests.trees import CAR, base_points, snapshot
+from tests.trees import CAR, base_points, run_python, snapshot, unpickle
 
 SPLITS = dict(train=["a", "b"], val=["c"], test=["a"])
 
@@ -74,12 +74,69 @@ def test_only_frames_whose_inputs_changed_are_read_again(tmp_path):
     assert snapshot(tmp_path / "out") == snapshot(tmp_path / "fresh")
 
 
+class Reader:
+    def __init__(self, extra):
+        self.extra = extra
+
+    def __call__(self, split, name):
+        return read(split, name, self.extra)
+
+
+def test_any_change_to_the_reader_or_a_setting_is_noticed(tmp_path):
+    table, file = np.zeros(2000), tmp_path / "raw"
+    file.touch()
+
+    def has_run(reader=read):
+        settings = [table, {"files": [str(file)]}]
+        report = convert_frames(SPLITS, reader, tmp_path / "out", depends_on=lambda *_: settings)
+        return bool(report.splits)
+
+    partials = partial(read, extra=(1, 1)), partial(read, extra=(1, 2))
+    for reader in (cache(read), lambda *a: read(*a), *partials, Reader(()), Reader((1, 2)), read):
+        assert (has_run(reader), has_run(reader)) == (True, False)
+    table[1000] = 1
+    assert has_run()
+    file.write_text("new")
+    assert (has_run(), has_run()) == (True, False)
+
+
+def test_a_reader_that_is_in_no_file_always_runs(tmp_path):
+    program = """from pointdata.converters.own_format import convert_frames
+read = lambda *_: ([[0, 0, 0]], [[0, 0, -1, 2, 2, 2, 0]], [{!r}])
+print(convert_frames(dict(train=["a"]), read, "out", depends_on=lambda *_: []).notes)"""
+    for name in ("Old", "New"):
+        assert "Every frame" in run_python("-c", program.format(name), cwd=tmp_path).stdout
+    assert custom(tmp_path / "out").classes == ("New",)
+
+
+def test_inputs_are_files_and_are_not_overwritten(tmp_path):
+    (scan := tmp_path / "custom_scans/training/a.bin").parent.mkdir(parents=True)
+    scan.write_text("raw")
+    for path, message in ((scan, "is an input"), (scan.parent, "Give its files")):
+        with pytest.raises(ConfigError, match=message):
+            convert_frames(SPLITS, read, tmp_path, depends_on=lambda *_, path=path: [path])
+    assert scan.read_text() == "raw"
+
+
+def test_map_coordinates_keep_their_precision(tmp_path):
+    far = np.array([5e5, 5e6, 0, 0, 0, 0, 0])
+    frame = base_points() + far[:4], [CAR + far], ["Tug"]
+    convert_frames(dict(train=["a"]), lambda *_: frame, tmp_path)
+    infos, sample = unpickle(tmp_path / "custom_infos_train.pkl"), custom(tmp_path)[0]
+    origin = np.array(infos["data_list"][0]["lidar_points"]["origin"])
+    assert abs(sample["points"].array[:, :3] + origin - frame[0][:, :3]).max() < 1e-5
+    assert abs(sample["gt_bboxes_3d"].array[0, :3] + origin - frame[1][0][:3]).max() < 1e-5
+
+
 @pytest.mark.parametrize(
     ("frame", "message"),
     [
         (lambda: (np.zeros(9), [], []), r"frame b of train: .*shape \(9,\)"),
         (lambda: (base_points(), [CAR], []), "0 boxes have the shape"),
         (lambda: (base_points(), [-CAR], ["Tug"]), "negative size"),
+        (lambda: (base_points(), [CAR * 1000], ["Tug"]), "measures 4000"),
+        (lambda: (base_points(), [CAR], [None]), "a name for each box"),
+        (lambda: (base_points(), [CAR] * 10_001, ["Tug"] * 10_001), "over the limit"),
         (lambda: (base_points(), None, None), "no labels"),
         (lambda: (base_points()[:, :3], [], []), "points have 4 columns in a and 3 columns in b"),
         (lambda: read("train", "b", (0, 0)), "boxes have 7 columns in c and 9 columns in b"),

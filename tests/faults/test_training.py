@@ -1,6 +1,7 @@
 import pytest
 
 from pointdata import build_dataloader
+from pointdata.checks import check_dataset
 from pointdata.datasets import RepeatDataset
 from pointdata.errors import ConfigError, DataError
 from tests.trees import kitti
@@ -8,7 +9,7 @@ from tests.trees import kitti
 STEPS = [dict(type="LoadPoints"), dict(type="Collect3D", keys=["points"])]
 
 
-@pytest.fixture(params=[b"12345", b""])
+@pytest.fixture(params=[b"12345", b"", bytes(4096)], ids=["ragged", "empty", "whole rows"])
 def damaged(scene_copy, request):
     (scene_copy / "training/velodyne_reduced/000003.bin").write_bytes(request.param)
     return scene_copy
@@ -17,6 +18,17 @@ def damaged(scene_copy, request):
 def test_a_damaged_scan_stops_the_run(damaged):
     with pytest.raises(DataError, match=r"velodyne_reduced/000003\.bin"):
         list(build_dataloader(kitti(damaged, STEPS), num_workers=2))
+
+
+def test_check_finds_it(damaged):
+    assert any("000003.bin" in str(fault) for fault in check_dataset(damaged).faults)
+
+
+def test_scans_in_another_folder_may_have_any_length(scene_copy):
+    (thinned := scene_copy / "training/thinned").mkdir()
+    (thinned / "000003.bin").write_bytes(bytes(4096))
+    dataset = kitti(scene_copy, STEPS, data_prefix=dict(pts="training/thinned"))
+    assert len(dataset[3]["points"].data) == 256
 
 
 def test_or_it_is_skipped_and_counted(damaged):

@@ -115,6 +115,27 @@ def test_nothing_is_overwritten_unasked_or_left_half_done(scene, tmp_path, monke
         pack_dataset(scene, tmp_path / "other")
 
 
+def test_files_that_appear_meanwhile_are_not_replaced(scene, tmp_path, monkeypatch):
+    (out := tmp_path / "pack").mkdir()
+    with pytest.raises(ConfigError, match="never overwritten"):
+        pack_dataset(scene, out, progress=lambda *_: (out / "notes").touch())
+    (out / "notes").unlink()
+    monkeypatch.chdir(out)
+    with pytest.raises(ConfigError, match="run this from another"):
+        pack_dataset(scene, ".")
+
+
+def test_a_packs_config_may_be_edited_and_is_then_kept(scene, tmp_path):
+    pack_dataset(scene, tmp_path / "pack")
+    (config := tmp_path / "pack/kitti_config.py").write_text("mine = 1")
+    assert len(kitti(tmp_path / "pack")) == 8
+    with pytest.raises(ConfigError, match="has been edited"):
+        pack_dataset(scene, tmp_path / "pack", overwrite=True)
+    config.rename(tmp_path / "mine.py")
+    pack_dataset(scene, tmp_path / "pack", overwrite=True)
+    assert config.read_bytes() == (scene / config.name).read_bytes()
+
+
 def test_a_plugin_can_add_a_store(scene, tmp_path):
     @STORES.register_module("loose")
     class Loose(Backend):

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -75,7 +76,8 @@ def convert(
         report.note_dropped(sum(dropped for _, dropped in done))
         frames = {job: frame for job, (frame, _) in zip(jobs, done, strict=True)}
         images = {True: tree.labelled.images.name, False: tree.unlabelled.images.name}
-        outputs.publish(frames, images, tree.files(jobs), report)
+        scan_folders = (tree.root / part.scans.name for part in (tree.labelled, tree.unlabelled))
+        outputs.publish(frames, images, chain(tree.files(jobs), scan_folders), report)
     return report
 
 

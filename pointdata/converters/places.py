@@ -24,12 +24,13 @@ def check_access(folder: Path, names: Iterable[str]) -> None:
 
 
 def check_not_inputs(folder: Path, names: Iterable[str], inputs: Iterable[FilePath]) -> None:
-    """An input may be a link to an output, or lie in a folder that is one."""
-    places = {
-        entry.path
-        for inner, own in _by_folder(names).items()
-        for entry in _entries((folder / inner).resolve(), own)
-    }
+    """`inputs` are files, or folders that must get no output. Either may be reached by a link."""
+    places = set[str]()
+    for inner, own in _by_folder(names).items():
+        resolved = (folder / inner).resolve()
+        places.update(entry.path for entry in _entries(resolved, own))
+        if inner and resolved.is_dir():
+            places.add(str(resolved))
     for inner, own in _by_folder(inputs if places else ()).items():
         for entry in _entries(Path(inner).resolve(), own):
             if (place := os.path.realpath(entry) if entry.is_symlink() else entry.path) in places:

@@ -195,6 +195,14 @@ def test_raw_scans_are_not_overwritten_through_a_link(base, link, crop):
     assert scan.read_bytes() == base_points().tobytes()
 
 
+def test_raw_scans_in_no_split_are_not_overwritten_through_a_link(base):
+    scans = shutil.copytree(base / "training/velodyne", base / "testing/velodyne")
+    (base / "training/velodyne_reduced").symlink_to(scans)
+    with pytest.raises(ConfigError, match="testing/velodyne is an input"):
+        convert_kitti(base)
+    assert (scans / "000000.bin").read_bytes() == base_points().tobytes()
+
+
 def test_earlier_outputs_that_are_now_inputs_are_not_removed(base):
     before = snapshot(convert_kitti(base).out_dir)
     with pytest.raises(ConfigError, match="is an input"):

@@ -76,20 +76,20 @@ def _keys_and_inputs(
     split_of: dict[Job, str], read: Reader, depends_on: Callable | None, tag: str, notes: list[str]
 ) -> tuple[list[str], list[str]]:
     """Each frame's key, or none where a change might go unseen, and the files that were named."""
-    keys, inputs = list[str](), list[str]()
     if depends_on is None:
-        return keys, inputs
+        return [], []
+    states, inputs = dict[tuple[Job, str], str](), list[str]()
     given = [list(depends_on(split, job.name)) for job, split in split_of.items()]
     try:
         for task, values in zip(split_of.items(), given, strict=True):
             own = Dependencies(values, with_files=True)
-            keys.append(state_of((task, own.state)))
+            states[task] = own.state
             inputs += own.files
         shared = run_key((tag, Dependencies(read, with_files=False).state))
     except (pickle.PicklingError, RuntimeError, TypeError) as error:
         notes.append(f"Every frame was read, since a change would go unseen: {error}.")
         return [], inputs
-    return [state_of((shared, key)) for key in keys], inputs
+    return [state_of((shared, task, state)) for task, state in states.items()], inputs
 
 
 def _jobs(splits: Mapping[str, Iterable[str]]) -> dict[str, list[Job]]:

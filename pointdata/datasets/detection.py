@@ -96,7 +96,7 @@ class DetectionDataset(Dataset, Scoring):
         self.positions = _subset(len(frames), indices)[:: self.load_interval]
         frames = [frames[position] for position in self.positions]
         for frame in frames:
-            frame.point_count = point_counts.get(frame.scan_file)
+            frame.point_count = point_counts.get(frame.scan_file, 0)
         if any(getattr(step, "use_ground_plane", False) for step in self.pipeline.walk()):
             self.add_planes(frames)
         if needs_images and not all(frame.image_file for frame in frames):

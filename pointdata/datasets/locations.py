@@ -31,7 +31,7 @@ def locate(
     data_prefix: Mapping[str, str],
     source_root: FilePath | None,
     default_prefix: Mapping[str, str],
-) -> tuple[Locations, Mapping[str, int | None]]:
+) -> tuple[Locations, Mapping[str, int]]:
     """A folder is looked for in the store, then under the root that was converted.
 
     Also gives each scan's number of points, where they are the scans that a conversion wrote.

@@ -40,7 +40,7 @@ class Manifest:
     infos: dict[str, dict[str, str]] = field(default_factory=dict)
     databases: dict[str, dict[str, Any]] = field(default_factory=dict)
     files: list[str] = field(default_factory=list)
-    point_counts: dict[str, dict[str, int | None]] = field(default_factory=dict)
+    point_counts: dict[str, dict[str, int]] = field(default_factory=dict)
     complete: bool = True
     box_convention: str = BOX_CONVENTION
 

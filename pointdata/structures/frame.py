@@ -73,7 +73,7 @@ class Frame:
     origin: np.ndarray | None = None  # taken from map coordinates, for float32 to hold them
     sweeps: Sweeps | None = None
     poses: tuple[np.ndarray, ...] = ()  # from the LiDAR to the vehicle, and from that to the map
-    point_count: int | None = None  # of the scan, if a conversion wrote it
+    point_count: int = 0  # of the scan, if a conversion wrote it
 
     def files(self, folders: dict[str, str], with_images: bool) -> list[str]:
         """What it needs from the manifest's `folders`."""

@@ -35,7 +35,7 @@ class FrameTable:
         self.names = np.array([frame.name for frame in frames], str)
         self.scan_files = np.array([frame.scan_file for frame in frames], str)
         self.point_widths = np.array([frame.point_width for frame in frames], np.int64)
-        self.point_counts = np.array([frame.point_count or 0 for frame in frames], np.int64)
+        self.point_counts = np.array([frame.point_count for frame in frames], np.int64)
         self.image_files = np.array([frame.image_file or "" for frame in frames], str)
         self.image_shapes = np.array([frame.image_shape or (0, 0) for frame in frames], np.int64)
         self.planes = np.full((len(frames), 4), np.nan)  # in the LiDAR frame
